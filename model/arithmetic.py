@@ -1,0 +1,97 @@
+"""The two ways to form a neuron's weighted mean. All else in a reservoir is shared."""
+
+from typing import Annotated, Literal, Self, TypeAlias
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from .errors import InputError
+from .spec import Ints, Spec, check_choice, check_range
+
+LENGTHS = tuple(1 << bits for bits in range(4, 13))
+STATE_BITS = 16
+"""States are signed fractions in words of this width, so 32,768 stands for 1."""
+
+
+class Stochastic(Spec):
+    """Bit streams of `length` bits through a weighted MUX, then a counter.
+
+    A weight's size is its share of the period, so each neuron's |weights| add up to `weight_unit`.
+    """
+
+    kind: Literal["stochastic"] = "stochastic"
+    length: int = 256
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        check_choice("the stream length", self.length, LENGTHS)
+        return self
+
+    @property
+    def operand_bits(self) -> int:
+        """How many of a state's top bits reach a synapse."""
+        return self.length.bit_length() - 1
+
+    @property
+    def state_bits(self) -> int:
+        """How many of a state's top bits are kept."""
+        return STATE_BITS
+
+    @property
+    def weight_bits(self) -> int:
+        """Long streams are shared out four bits at a time, which saves a third of the gates."""
+        return max(min(self.operand_bits, 6), self.operand_bits - 2)
+
+    @property
+    def weight_unit(self) -> int:
+        """The integer that stands for a weight of 1."""
+        return 1 << self.weight_bits
+
+    @property
+    def weight_budget(self) -> int:
+        """What one neuron's |weights| add up to."""
+        return self.weight_unit
+
+
+class Fixed(Spec):
+    """Binary multipliers, with weights and states of `width` bits."""
+
+    kind: Literal["fixed"] = "fixed"
+    width: int = 16
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        check_range("the width", self.width, 6, STATE_BITS)
+        return self
+
+    @property
+    def operand_bits(self) -> int:
+        """How many of a state's top bits reach a synapse."""
+        return self.width
+
+    @property
+    def state_bits(self) -> int:
+        """How many of a state's top bits are kept."""
+        return self.width
+
+    @property
+    def weight_unit(self) -> int:
+        """The integer that stands for a weight of 1."""
+        return 1 << self.width - 1
+
+    @property
+    def weight_budget(self) -> int:
+        """What one neuron's |weights| add up to: just under 1, so that no sum overflows."""
+        return self.weight_unit - 1
+
+
+Arithmetic: TypeAlias = Annotated[Stochastic | Fixed, Field(discriminator="kind")]
+
+
+def check_weights(arithmetic: Arithmetic, weights: Ints) -> None:
+    """Refuse a neuron whose weights are not a weighted mean."""
+    budget = arithmetic.weight_budget
+    check_range("weights", weights, -budget, budget)
+    totals = np.abs(weights).sum(axis=1)
+    if (wrong := totals[totals != budget]).size:
+        raise InputError(f"each neuron's |weights| must add up to {budget}, not {wrong[0]}")

@@ -1,0 +1,92 @@
+"""A reservoir whose states are pooled and scored: one class for each sequence."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from .arithmetic import STATE_BITS
+from .errors import InputError
+from .memory import Region, reservoir_regions
+from .ports import Backend, Mark, Ports
+from .reservoir_core import ReservoirCore
+from .spec import IntArray, Ints, check_range, check_shape, signed_range
+
+MAX_CLASSES = 256
+MAX_SEGMENTS = 16
+POOLED_BITS = 12
+"""How many of a state's top bits are pooled."""
+STEP_FEATURE = (1 << POOLED_BITS - 1) - 1
+"""A constant that is pooled after the last node, so that its weight is a bias per step."""
+
+
+class Classifier(ReservoirCore):
+    """Sums the states over each segment of a sequence, and scores the sums.
+
+    `weights` is indexed [segment, class, node], with the bias as a last node. The output row is
+    every class's score, then the index of the first best one. The last segment runs to the end of
+    the sequence. A segment's rows beyond 2**step_bits are left out, so that no sum can overflow.
+    """
+
+    kind: Literal["classifier"] = "classifier"
+    weights: IntArray
+    weight_bits: int = 8
+    step_bits: int = 20
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.weights.ndim != 3:
+            raise InputError("class weights must be indexed by segment, class and node")
+        check_range("the number of segments", self.segments, 1, MAX_SEGMENTS)
+        check_range("the number of classes", self.classes, 2, MAX_CLASSES)
+        check_range("weight_bits", self.weight_bits, 2, STATE_BITS)
+        check_range("step_bits", self.step_bits, 1, 20)
+        shape = (self.segments, self.classes, self.reservoir.nodes + 1)
+        check_shape("class weights", self.weights, shape)
+        check_range("class weights", self.weights, *signed_range(self.weight_bits))
+        check_range("the width of a score", self.score_bits, 1, 64)
+        return self
+
+    @property
+    def segments(self) -> int:
+        """How many parts of a sequence are pooled separately."""
+        return len(self.weights)
+
+    @property
+    def classes(self) -> int:
+        """How many classes there are."""
+        return int(self.weights.shape[1])
+
+    @property
+    def score_bits(self) -> int:
+        """The width that holds any score."""
+        products = self.segments * (self.reservoir.nodes + 1)
+        return POOLED_BITS + self.step_bits + self.weight_bits - 1 + products.bit_length()
+
+    @property
+    def ports(self) -> Ports:
+        r = self.reservoir
+        return Ports(r.channels, STATE_BITS, self.classes + 1, 64, r.nodes, per_sequence=True)
+
+    def regions(self) -> dict[str, Region]:
+        scores = Region({"weight": (self.weight_bits, self.weights.ravel())})
+        return reservoir_regions(self.reservoir) | {"readout": scores}
+
+    def structure(self) -> dict[str, Any]:
+        return super().structure() | self.model_dump(exclude={"reservoir", "weights"})
+
+    def model(self) -> Backend:
+        from .runner import ClassifierModel  # Numba is slow to import
+
+        return ClassifierModel(self)
+
+
+def sequence_marks(lengths: list[int], segments: int = 1) -> Ints:
+    """The marks for sequences laid end to end, each cut into near-equal segments."""
+    sizes = np.array(lengths, np.int64)
+    ends = np.cumsum(sizes)
+    marks = np.zeros(sizes.sum(), np.uint8)
+    for cut in range(1, segments):
+        marks[ends - sizes + (sizes * cut - 1) // segments] = Mark.END_SEGMENT
+    marks[ends - 1] = Mark.END_SEQUENCE
+    return marks

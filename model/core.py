@@ -1,0 +1,52 @@
+"""What every kind of design tells the tools about itself."""
+
+import hashlib
+import json
+from typing import Any
+
+import numpy as np
+
+from .memory import Region
+from .ports import Backend, Ports
+from .spec import Ints, Spec
+
+ID_BYTES = 8
+
+
+class Core(Spec):
+    """The integer machine that a chip runs. Simulators, the link and the boards see only this."""
+
+    @property
+    def ports(self) -> Ports:
+        """The words that go in and come out."""
+        raise NotImplementedError
+
+    def regions(self) -> dict[str, Region]:
+        """The contents of the chip's RAM, which the host can read and replace."""
+        raise NotImplementedError
+
+    def structure(self) -> dict[str, Any]:
+        """Whatever else is fixed in the chip's logic."""
+        raise NotImplementedError
+
+    def model(self) -> Backend:
+        """The bit-exact model, fresh from reset."""
+        raise NotImplementedError
+
+    def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
+        """For each input row, whether the chip has to clip it although it fits the port."""
+        return np.zeros(len(rows), bool)
+
+    def state_name(self, index: int) -> str:
+        """What to call one of the states in a message."""
+        return f"state {index}"
+
+    def shape_id(self) -> bytes:
+        """Equal for cores that differ only in RAM contents, and so can share a bitstream."""
+        layout = {name: [region.rows, region.widths] for name, region in self.regions().items()}
+        shape = json.dumps([vars(self.ports), layout, self.structure()], sort_keys=True)
+        return hashlib.sha256(shape.encode()).digest()[:ID_BYTES]
+
+    def design_id(self) -> str:
+        """A fingerprint of shape and contents together."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[: 2 * ID_BYTES]

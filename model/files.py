@@ -1,0 +1,50 @@
+"""Writing files so that a failure leaves what was there before."""
+
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from .errors import InputError
+
+
+def write_file(path: Path | str, content: str | bytes) -> None:
+    """Replace one file, whole or not at all."""
+    path = Path(path)
+    if path.is_char_device() or path.is_fifo():  # /dev/stdout and the like must not be replaced
+        path.write_bytes(_encoded(content))
+    else:
+        write_files(path.resolve().parent, {path.resolve().name: content})
+
+
+def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> None:
+    """Replace some of a folder's files, none until all are written. The folder is made if need be."""
+    check_folder(folder)
+    for name in contents:
+        check_file(folder / name)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".bitpond-", dir=folder) as draft:
+        for name, content in contents.items():
+            Path(draft, name).write_bytes(_encoded(content))
+            if (folder / name).exists():
+                shutil.copymode(folder / name, Path(draft, name))
+        for name in contents:
+            Path(draft, name).replace(folder / name)
+
+
+def check_file(path: Path) -> None:
+    """Refuse a path where no file can go. Call it before slow work."""
+    if path.is_dir():
+        raise InputError(f"cannot write the file {path}: it is a folder")
+    check_folder(path.parent)
+
+
+def check_folder(path: Path) -> None:
+    """Refuse a path where no folder can go. Call it before slow work."""
+    for place in (path, *path.parents):
+        if place.exists() and not place.is_dir():
+            raise InputError(f"cannot write into {path}: {place} is a file, not a folder")
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content

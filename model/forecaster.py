@@ -1,0 +1,109 @@
+"""A reservoir with a linear readout: one output row for each input row."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from .arithmetic import STATE_BITS
+from .errors import InputError
+from .memory import Region, reservoir_regions
+from .ports import Backend, Mark, Ports
+from .reservoir_core import ReservoirCore
+from .spec import IntArray, Ints, Spec, check_range, check_shape, signed_range
+
+MAX_OUTPUTS = 256
+WEIGHT_BITS = 16
+BIAS_BITS = 30
+SHIFT_BITS = 5
+BIAS_FEATURES = (1 << 14, 1)
+"""The chip adds a bias as two more products: these constants times its high and low parts."""
+NONE = -1
+
+
+class Readout(Spec):
+    """Output m is (weights[m] . states + biases[m]) >> shifts[m].
+
+    The sum is kept at the width of its worst case, so it cannot overflow.
+    """
+
+    weights: IntArray
+    biases: IntArray
+    shifts: IntArray
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.weights.ndim != 2:
+            raise InputError("readout weights must be a matrix of outputs by nodes")
+        check_range("the number of outputs", len(self.weights), 1, MAX_OUTPUTS)
+        check_shape("readout biases", self.biases, self.weights.shape[:1])
+        check_shape("readout shifts", self.shifts, self.weights.shape[:1])
+        check_range("readout weights", self.weights, *signed_range(WEIGHT_BITS))
+        check_range("readout biases", self.biases, *signed_range(BIAS_BITS))
+        check_range("readout shifts", self.shifts, 0, (1 << SHIFT_BITS) - 1)
+        return self
+
+    def regions(self) -> dict[str, Region]:
+        """Each output's bias and weights in a run, and each output's shift."""
+        rows = np.column_stack([*np.divmod(self.biases, BIAS_FEATURES[0]), self.weights])
+        return {
+            "readout": Region({"weight": (WEIGHT_BITS, rows.ravel())}),
+            "shifts": Region({"shift": (SHIFT_BITS, self.shifts)}),
+        }
+
+
+class Forecaster(ReservoirCore):
+    """Words in, through the reservoir and the readout, words out. Both ends saturate.
+
+    For signals that trend, a channel listed in `differenced` reaches the reservoir as its change
+    since the last row (0 on the first), and output m has input word `anchors[m]` added to it.
+    On a row marked `FEED_BACK`, channel c takes the last value of output `feedback[c]`.
+    An entry of -1 in `anchors` or `feedback` means none.
+    """
+
+    kind: Literal["forecaster"] = "forecaster"
+    readout: Readout
+    word_bits: Literal[16, 32] = 16
+    differenced: tuple[int, ...] = ()
+    anchors: tuple[int, ...]
+    feedback: tuple[int, ...]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        channels, outputs = self.reservoir.channels, len(self.readout.weights)
+        check_shape("readout weights", self.readout.weights, (outputs, self.reservoir.nodes))
+        check_shape("anchors", np.array(self.anchors), (outputs,))
+        check_shape("feedback", np.array(self.feedback), (channels,))
+        check_range("differenced", self.differenced, 0, channels - 1)
+        check_range("anchors", self.anchors, NONE, channels - 1)
+        check_range("feedback", self.feedback, NONE, outputs - 1)
+        return self
+
+    @property
+    def ports(self) -> Ports:
+        r, bits = self.reservoir, self.word_bits
+        return Ports(r.channels, bits, len(self.readout.weights), bits, r.nodes)
+
+    def regions(self) -> dict[str, Region]:
+        return reservoir_regions(self.reservoir) | self.readout.regions()
+
+    def structure(self) -> dict[str, Any]:
+        return super().structure() | self.model_dump(exclude={"reservoir", "readout"})
+
+    def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
+        taken = differences(rows, marks, self.differenced)
+        return np.asarray((taken != taken.clip(*signed_range(STATE_BITS))).any(axis=1))
+
+    def model(self) -> Backend:
+        from .runner import ForecasterModel  # Numba is slow to import
+
+        return ForecasterModel(self)
+
+
+def differences(rows: Ints, marks: Ints, channels: tuple[int, ...]) -> Ints:
+    """Rows from reset, with some channels replaced by their change within each sequence."""
+    taken, picked = rows.astype(np.int64), list(channels)
+    changes = np.diff(taken[:, picked], axis=0, prepend=taken[:1, picked])
+    changes[1:][marks[:-1] & Mark.END_SEQUENCE != 0] = 0
+    taken[:, picked] = changes
+    return taken

@@ -1,0 +1,156 @@
+"""The reservoir, compiled: the same bits as `definition`, without the streams.
+
+The LFSR restarts every step, so what a stochastic synapse adds to the count depends only on its
+source's level, and what a neuron answers depends only on that count. Both are tabulated.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numba
+import numpy as np
+from numba import uint64
+
+from .arithmetic import STATE_BITS, Stochastic
+from .definition import ONE, activate, blend, random_numbers
+from .reservoir import Reservoir
+from .spec import Ints
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile with Numba, and keep the machine code between runs."""
+    return cast(Function, numba.njit(cache=True, nogil=True)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile into each compiled caller."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
+class Plan(NamedTuple):
+    """A reservoir laid out for speed. A step works on a window: old states, then new ones."""
+
+    nodes: int
+    channels: int
+    stochastic: bool
+    spare_bits: int
+    delays: Ints
+    taps: Ints
+    weights: Ints
+    gains: Ints
+    biases: Ints
+    leaks: Ints
+    activations: Ints
+    tables: Ints
+    counts: Ints
+    responses: Ints
+
+
+def plan(reservoir: Reservoir) -> Plan:
+    """Prepare a reservoir for `advance`."""
+    r, arithmetic = reservoir, reservoir.arithmetic
+    counts, responses = np.zeros((0, 0, 0), np.uint16), np.zeros((0, 0), np.int16)
+    if isinstance(arithmetic, Stochastic):
+        counts = _synapse_counts(_overlaps(arithmetic.length, arithmetic.weight_unit), r.weights)
+        responses = _responses(arithmetic.length, r.gains, r.biases, r.activations, r.tables)
+    return Plan(
+        nodes=r.nodes,
+        channels=r.channels,
+        stochastic=isinstance(arithmetic, Stochastic),
+        spare_bits=STATE_BITS - arithmetic.operand_bits,
+        delays=r.delays.astype(np.uint32),
+        taps=(r.sources + (1 - r.lags) * r.nodes).astype(np.uint32),
+        weights=r.weights.astype(np.int32),
+        gains=r.gains.astype(np.int32),
+        biases=r.biases.astype(np.int32),
+        leaks=r.leaks.astype(np.int32),
+        activations=r.activations.astype(np.uint32),
+        tables=r.tables.astype(np.int32),
+        counts=counts,
+        responses=responses,
+    )
+
+
+@cache
+def _overlaps(length: int, weight_unit: int) -> Ints:
+    """[w, v]: the ones in the AND of the streams of weight w and level v."""
+    data_numbers, weight_numbers = random_numbers(length.bit_length() - 1)
+    points = np.zeros((weight_unit + 1, length + 1), np.uint16)
+    points[weight_numbers // (length // weight_unit) + 1, data_numbers + 1] = 1
+    return points.cumsum(0, np.uint16).cumsum(1, np.uint16)
+
+
+@compiled
+def _synapse_counts(overlaps: Ints, weights: Ints) -> Any:
+    """[neuron, synapse, top bits of the source's state]: the ones that the synapse passes."""
+    length = overlaps.shape[1] - 1
+    counts = np.empty((weights.shape[0], weights.shape[1], length), np.uint16)
+    for i in range(weights.shape[0]):
+        start = 0
+        for k in range(weights.shape[1]):
+            end = start + abs(weights[i, k])
+            flip = length // 2 - (weights[i, k] < 0)  # from two's complement to a level
+            for top in range(length):
+                level = uint64(top ^ flip)
+                counts[i, k, top] = overlaps[end, level] - overlaps[start, level]
+            start = end
+    return counts
+
+
+@compiled
+def _responses(length: int, gains: Ints, biases: Ints, activations: Ints, tables: Ints) -> Any:
+    """[neuron, count]: the activation's output."""
+    responses = np.empty((len(gains), length + 1), np.int16)
+    per_count = 2 * ONE // length
+    for i in range(len(gains)):
+        table = tables[activations[i]]
+        for ones in range(length + 1):
+            responses[i, ones] = activate(ones * per_count - ONE, gains[i], biases[i], table)
+    return responses
+
+
+@inlined
+def _stochastic_neurons(p: Plan, window: Ints, fan_in: int) -> None:
+    taps, counts, responses, leaks = p.taps, p.counts, p.responses, p.leaks
+    first, nodes, spare = p.nodes - len(taps), p.nodes, uint64(p.spare_bits & 15)
+    for i in range(len(taps)):
+        ones = uint64(0)
+        for k in range(fan_in):
+            ones += counts[i, k, uint64(np.uint16(window[taps[i, k]])) >> spare]
+        old = window[uint64(first + i)]
+        window[uint64(nodes + first + i)] = blend(old, responses[i, ones], leaks[i])
+
+
+@inlined
+def _fixed_neurons(p: Plan, window: Ints, fan_in: int) -> None:
+    taps, weights, leaks, tables = p.taps, p.weights, p.leaks, p.tables
+    gains, biases, activations = p.gains, p.biases, p.activations
+    first, nodes, spare = p.nodes - len(taps), p.nodes, p.spare_bits & 15
+    for i in range(len(taps)):
+        total = 0
+        for k in range(fan_in):
+            total += weights[i, k] * window[taps[i, k]]
+        mean = total >> STATE_BITS - 1 << spare
+        response = activate(mean, gains[i], biases[i], tables[activations[i]])
+        old = window[uint64(first + i)]
+        window[uint64(nodes + first + i)] = blend(old, response, leaks[i]) >> spare << spare
+
+
+@compiled
+def advance(p: Plan, window: Ints) -> None:
+    """One step. `window` holds the old states, then the new inputs; the rest is filled in."""
+    for d in range(len(p.delays)):
+        window[uint64(p.nodes + p.channels + d)] = window[p.delays[d]]
+    fan_in = p.taps.shape[1]
+    # The usual fan-in is spelt as a constant, so that the compiler unrolls its loop.
+    if p.stochastic and fan_in == 3:
+        _stochastic_neurons(p, window, 3)
+    elif p.stochastic:
+        _stochastic_neurons(p, window, fan_in)
+    else:
+        for c in range(p.nodes, p.nodes + p.channels):
+            window[c] = window[c] >> p.spare_bits << p.spare_bits
+        _fixed_neurons(p, window, fan_in)

@@ -1,0 +1,169 @@
+"""The model's back ends: the compiled reservoir with what stands before and after it."""
+
+from typing import Any
+
+import numpy as np
+from numba import uint64
+
+from . import kernel
+from .arithmetic import STATE_BITS
+from .classifier import POOLED_BITS, STEP_FEATURE, Classifier
+from .definition import ONE
+from .forecaster import Forecaster
+from .kernel import Plan, advance, compiled, inlined
+from .ports import Backend, Mark, Trace
+from .reservoir import Reservoir
+from .spec import Ints
+
+END_SEGMENT, END_SEQUENCE, FEED_BACK = map(int, Mark)
+
+
+class ForecasterModel(Backend):
+    """The bit-exact model of a `Forecaster`."""
+
+    def __init__(self, core: Forecaster) -> None:
+        super().__init__(core.ports)
+        self._plan = kernel.plan(core.reservoir)
+        differenced = np.isin(np.arange(core.reservoir.channels), core.differenced)
+        self._wiring = (differenced, np.array(core.anchors), np.array(core.feedback))
+        readout = core.readout
+        self._readout = (readout.weights.astype(np.int16), readout.biases, readout.shifts)
+        self._limit = 1 << core.word_bits - 1
+        self.reset()
+
+    def reset(self) -> None:
+        self._memory = (
+            np.zeros(2 * self.ports.states, np.int16),
+            np.zeros(self.ports.input_words, np.int64),
+            np.zeros(self.ports.output_words, np.int64),
+            np.zeros(1, np.bool_),
+        )
+
+    def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
+        trace = Trace(
+            np.empty((len(rows), self.ports.output_words), np.int64),
+            np.empty((len(rows) * states, self.ports.states), np.int16),
+        )
+        _forecast(
+            self._plan, self._wiring, self._readout, self._limit, self._memory, rows, marks, *trace
+        )
+        return trace
+
+
+@compiled
+def _forecast(
+    p: Plan,
+    wiring: Any,
+    readout: Any,
+    limit: int,
+    memory: Any,
+    rows: Ints,
+    marks: Ints,
+    outputs: Ints,
+    states: Ints,
+) -> None:
+    differenced, anchors, feedback = wiring
+    weights, biases, shifts = readout
+    window, words, last_outputs, started = memory
+    for t in range(len(rows)):
+        for c in range(p.channels):
+            fed = marks[t] & FEED_BACK and feedback[c] >= 0
+            word = last_outputs[feedback[c]] if fed else rows[t, c]
+            change = word - words[c] if started[0] else 0
+            window[p.nodes + c] = min(max(change if differenced[c] else word, -ONE), ONE - 1)
+            words[c] = word
+        _step(p, window, states, t)
+        for m in range(len(weights)):
+            total = 0
+            for n in range(p.nodes):
+                total += np.int32(weights[m, n]) * np.int32(window[n])
+            value = (total + biases[m] >> shifts[m]) + (words[anchors[m]] if anchors[m] >= 0 else 0)
+            outputs[t, m] = last_outputs[m] = min(max(value, -limit), limit - 1)
+        started[0] = not marks[t] & END_SEQUENCE
+        if not started[0]:
+            window[:] = 0
+            last_outputs[:] = 0
+
+
+@inlined
+def _step(p: Plan, window: Ints, states: Ints, t: int) -> None:
+    """Advance, move the new states to the front of the window, and record them if asked to."""
+    advance(p, window)
+    new = window[p.nodes :]
+    for n in range(p.nodes):
+        window[n] = new[n]
+    if len(states):
+        for n in range(p.nodes):
+            states[uint64(t), n] = new[n]
+
+
+class Pool:
+    """A reservoir that sums its states over each segment of each sequence."""
+
+    def __init__(self, reservoir: Reservoir, segments: int, step_bits: int) -> None:
+        self._plan = kernel.plan(reservoir)
+        self._shape = (segments, reservoir.nodes + 1)
+        self._most_steps = 1 << step_bits
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the sequence under way."""
+        self._memory = (
+            np.zeros(2 * self._plan.nodes, np.int16),
+            np.zeros(self._shape, np.int64),
+            np.zeros(1, np.int64),
+        )
+
+    def run(self, rows: Ints, marks: Ints, states: bool = False) -> Trace:
+        """The sums of each sequence that ends among these rows, segment after segment."""
+        pooled = np.empty((np.count_nonzero(marks & END_SEQUENCE), *self._shape), np.int64)
+        recorded = np.empty((len(rows) * states, self._plan.nodes), np.int16)
+        _pool(self._plan, self._most_steps, self._memory, rows, marks, pooled, recorded)
+        return Trace(pooled.reshape(len(pooled), np.prod(self._shape)), recorded)
+
+
+@compiled
+def _pool(
+    p: Plan, most_steps: int, memory: Any, rows: Ints, marks: Ints, pooled: Ints, states: Ints
+) -> None:
+    window, sums, segment = memory
+    ended = 0
+    for t in range(len(rows)):
+        for c in range(p.channels):
+            window[p.nodes + c] = rows[t, c]
+        _step(p, window, states, t)
+        part = sums[segment[0]]
+        if part[-1] < most_steps * STEP_FEATURE:
+            for n in range(p.nodes):
+                part[n] += window[n] >> STATE_BITS - POOLED_BITS
+            part[-1] += STEP_FEATURE
+        if marks[t] & END_SEQUENCE:
+            for s, n in np.ndindex(sums.shape):
+                pooled[ended, s, n], sums[s, n] = sums[s, n], 0
+            window[:] = 0
+            segment[0] = 0
+            ended += 1
+        elif marks[t] & END_SEGMENT:
+            segment[0] = min(segment[0] + 1, len(sums) - 1)
+
+
+class ClassifierModel(Backend):
+    """The bit-exact model of a `Classifier`."""
+
+    def __init__(self, core: Classifier) -> None:
+        super().__init__(core.ports)
+        self._pool = Pool(core.reservoir, core.segments, core.step_bits)
+        self._weights = np.hstack(list(core.weights))
+
+    def reset(self) -> None:
+        self._pool.reset()
+
+    def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
+        pooled, recorded = self._pool.run(rows, marks, states)
+        scores = pooled @ self._weights.T
+        return Trace(np.column_stack([scores, scores.argmax(axis=1)]), recorded)
+
+
+def reservoir_states(reservoir: Reservoir, rows: Ints, marks: Ints) -> Ints:
+    """Every node's state after each row of 16-bit inputs, from reset."""
+    return Pool(reservoir, 1, 0).run(np.ascontiguousarray(rows, np.int32), marks, True).states

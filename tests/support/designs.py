@@ -1,0 +1,89 @@
+"""Random designs that use every field over its whole range."""
+
+import numpy as np
+
+from bitpond.model import (
+    Channel,
+    Classifier,
+    Design,
+    Fixed,
+    Forecaster,
+    Readout,
+    Reservoir,
+    Stochastic,
+)
+from bitpond.model.activation import ACTIVATIONS, activation_tables
+from bitpond.model.matrices import quantise_neurons
+from bitpond.model.reservoir import PIPELINE_GAP
+
+
+def random_reservoir(seed, arithmetic=None, channels=2, delays=3, active=9, fan_in=3):
+    rng = np.random.default_rng(seed)
+    arithmetic = arithmetic or Stochastic(length=16)
+    nodes, shape = channels + delays + active, (active, fan_in)
+    sources = rng.integers(0, nodes, shape)
+    sources[::2, 0] = rng.integers(0, channels, len(sources[::2]))
+    newest = np.arange(channels + delays, nodes) - PIPELINE_GAP
+    sources[newest >= 0, -1] = newest[newest >= 0]  # the tightest read that the pipeline allows
+    unlagged = (sources < channels) & (rng.random(shape) < 0.7) | (sources <= newest[:, None])
+    weights = rng.normal(size=shape) * (rng.random(shape) < 0.9)
+    weights *= rng.choice([1, 2, 4, 15.9], (active, 1)) / (np.abs(weights).sum(1)[:, None] + 1e-9)
+    biases = rng.uniform(-1, 1, active) * rng.choice([0.5, 2, 7.9], active, p=[0.6, 0.3, 0.1])
+    leaks = np.where(rng.random(active) < 0.4, 1, rng.uniform(1 / 256, 1, active))
+    names = rng.permutation(list(ACTIVATIONS))[: rng.integers(1, 4)]
+    return Reservoir(
+        arithmetic=arithmetic,
+        channels=channels,
+        delays=rng.integers(0, nodes, delays),
+        sources=sources,
+        lags=~unlagged,
+        activations=rng.integers(0, len(names), active),
+        tables=activation_tables(names),
+        **quantise_neurons(arithmetic, weights, biases, leaks),
+    )
+
+
+def random_forecaster(seed, outputs=2, word_bits=16, **options):
+    rng = np.random.default_rng(seed)
+    reservoir = random_reservoir(seed, **options)
+    channels, wide = reservoir.channels, word_bits > 16
+    return Forecaster(
+        reservoir=reservoir,
+        readout=Readout(
+            weights=rng.integers(-(2**15), 2**15, (outputs, reservoir.nodes)),
+            biases=rng.integers(-(2**29), 2**29, outputs),
+            shifts=rng.integers(0 if wide else 15, 20, outputs),
+        ),
+        word_bits=word_bits,
+        differenced=tuple(range(0, channels, 2)) if wide else (),
+        anchors=[m % (channels + 1) - 1 if wide else -1 for m in range(1, outputs + 1)],
+        feedback=[c % (outputs + 1) - 1 for c in range(1, channels + 1)],
+    )
+
+
+def random_classifier(seed, classes=3, segments=2, weight_bits=8, step_bits=20, **options):
+    reservoir = random_reservoir(seed, **options)
+    limit, shape = 1 << weight_bits - 1, (segments, classes, reservoir.nodes + 1)
+    weights = np.random.default_rng(seed).integers(-limit, limit, shape)
+    return Classifier(
+        reservoir=reservoir, weights=weights, weight_bits=weight_bits, step_bits=step_bits
+    )
+
+
+def design_of(core):
+    def channels(prefix, count):
+        return [Channel(name=f"{prefix}{i}", offset=0.0, step=2**-15) for i in range(count)]
+
+    ports = core.ports
+    inputs = channels("in", ports.input_words)
+    if ports.per_sequence:
+        return Design(core=core, inputs=inputs, labels=list("abcdefgh")[: core.classes])
+    return Design(core=core, inputs=inputs, outputs=channels("out", ports.output_words))
+
+
+CORES = {
+    "stochastic": lambda: random_forecaster(1),
+    "fixed": lambda: random_forecaster(2, arithmetic=Fixed()),
+    "trend": lambda: random_forecaster(3, word_bits=32, channels=3, outputs=3),
+    "classifier": lambda: random_classifier(4),
+}
