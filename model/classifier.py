@@ -14,6 +14,7 @@ from .spec import IntArray, Ints, check_range, check_shape, signed_range
 
 MAX_CLASSES = 256
 MAX_SEGMENTS = 16
+MAX_STEP_BITS = 19
 POOLED_BITS = 12
 """How many of a state's top bits are pooled."""
 STEP_FEATURE = (1 << POOLED_BITS - 1) - 1
@@ -31,7 +32,7 @@ class Classifier(ReservoirCore):
     kind: Literal["classifier"] = "classifier"
     weights: IntArray
     weight_bits: int = 8
-    step_bits: int = 20
+    step_bits: int = MAX_STEP_BITS
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -40,7 +41,7 @@ class Classifier(ReservoirCore):
         check_range("the number of segments", self.segments, 1, MAX_SEGMENTS)
         check_range("the number of classes", self.classes, 2, MAX_CLASSES)
         check_range("weight_bits", self.weight_bits, 2, STATE_BITS)
-        check_range("step_bits", self.step_bits, 1, 20)
+        check_range("step_bits", self.step_bits, 1, MAX_STEP_BITS)
         shape = (self.segments, self.classes, self.reservoir.nodes + 1)
         check_shape("class weights", self.weights, shape)
         check_range("class weights", self.weights, *signed_range(self.weight_bits))

@@ -33,6 +33,10 @@ class Core(Spec):
         """The bit-exact model, fresh from reset."""
         raise NotImplementedError
 
+    def slowest_row(self) -> int:
+        """More clocks than any build of this core can spend on one row."""
+        raise NotImplementedError
+
     def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
         """For each input row, whether the chip has to clip it although it fits the port."""
         return np.zeros(len(rows), bool)

@@ -44,8 +44,8 @@ class Readout(Spec):
         return self
 
     def regions(self) -> dict[str, Region]:
-        """Each output's bias and weights in a run, and each output's shift."""
-        rows = np.column_stack([*np.divmod(self.biases, BIAS_FEATURES[0]), self.weights])
+        """Each output's weights and bias in a run, and each output's shift."""
+        rows = np.column_stack([self.weights, *np.divmod(self.biases, BIAS_FEATURES[0])])
         return {
             "readout": Region({"weight": (WEIGHT_BITS, rows.ravel())}),
             "shifts": Region({"shift": (SHIFT_BITS, self.shifts)}),

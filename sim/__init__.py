@@ -1,0 +1,1 @@
+"""Simulations of the hardware, and their comparison with the model."""

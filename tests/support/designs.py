@@ -61,7 +61,7 @@ def random_forecaster(seed, outputs=2, word_bits=16, **options):
     )
 
 
-def random_classifier(seed, classes=3, segments=2, weight_bits=8, step_bits=20, **options):
+def random_classifier(seed, classes=3, segments=2, weight_bits=8, step_bits=19, **options):
     reservoir = random_reservoir(seed, **options)
     limit, shape = 1 << weight_bits - 1, (segments, classes, reservoir.nodes + 1)
     weights = np.random.default_rng(seed).integers(-limit, limit, shape)

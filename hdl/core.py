@@ -1,0 +1,46 @@
+"""The ports that every kind of design has in hardware."""
+
+from typing import Any
+
+from amaranth import Signal, signed
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from bitpond.model import Core, Mark
+from bitpond.model.memory import WORD_BITS
+
+from .memory import bus
+from .pipeline import flow
+
+MARKS = data.StructLayout({str(mark.name).lower(): 1 for mark in Mark})
+
+
+class CoreHardware(wiring.Component):
+    """Rows go in on `i` and come out on `o`, one signed word per transfer.
+
+    `i.p.marks.feed_back` applies to its own word; the other marks are read with a row's last word.
+    `o.p.last` ends an output row. `states` shows each state as it is made, for checking. `idle`
+    says that all rows so far are answered; only then may `bus` be used, and it may be left open.
+    """
+
+    i: Any
+    o: Any
+    states: Any
+    idle: Signal
+    bus: Any
+
+    def __init__(self, core: Core) -> None:
+        self.core, ports = core, core.ports
+        self.regions = core.regions()
+        self.bus_signature = bus(max(ports.states, *(r.rows for r in self.regions.values())))
+        word_in = data.StructLayout({"data": signed(ports.input_bits), "marks": MARKS})
+        word_out = data.StructLayout({"data": signed(ports.output_bits), "last": 1})
+        super().__init__(
+            {
+                "i": In(stream.Signature(word_in)),
+                "o": Out(stream.Signature(word_out)),
+                "states": Out(flow(signed(WORD_BITS))),
+                "idle": Out(1),
+                "bus": In(self.bus_signature),
+            }
+        )

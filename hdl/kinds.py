@@ -1,0 +1,20 @@
+"""The hardware for each kind of core."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bitpond.model import Classifier, Core, Forecaster
+
+from .classifier import ClassifierHardware
+from .core import CoreHardware
+from .forecaster import ForecasterHardware
+
+_HARDWARE: dict[type[Core], Callable[[Any, int | None], CoreHardware]] = {
+    Forecaster: ForecasterHardware,
+    Classifier: ClassifierHardware,
+}
+
+
+def hardware(core: Core, lanes: int | None = None) -> CoreHardware:
+    """The Amaranth component for a core, working on `lanes` stream bits per clock."""
+    return _HARDWARE[type(core)](core, lanes)

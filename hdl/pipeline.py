@@ -1,0 +1,90 @@
+"""Small pieces for building pipelines."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value, signed
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import Out
+
+MULTIPLY_LATENCY = 2
+DSP_BITS = 16
+
+
+def flow(shape: Any) -> wiring.Signature:
+    """A stream that cannot be stalled."""
+    return wiring.Signature({"valid": Out(1), "data": Out(shape)})
+
+
+def named(m: Module, value: Value) -> Value:
+    """A value as a wire, so that simulators compute it once however often it is used."""
+    wire = Signal(value.shape(), name="wire_")
+    m.d.comb += wire.eq(value)
+    return wire
+
+
+def staged(m: Module, value: Value, cycles: int = 1) -> Value:
+    """A value, some clocks later. The registers have no reset: a valid bit travels beside them."""
+    for _ in range(cycles):
+        register = Signal(value.shape(), name="stage", reset_less=True)
+        m.d.sync += register.eq(value)
+        value = register
+    return value
+
+
+def history(m: Module, strobe: Value, cycles: int) -> Value:
+    """Bit n is the strobe as it was n clocks ago, for n up to `cycles`. Reset clears it."""
+    past = Signal(cycles)
+    m.d.sync += past.eq(Cat(strobe, past))
+    return Cat(strobe, past)
+
+
+def counter(
+    m: Module, period: int, advance: Value, *, clear: Value | None = None
+) -> tuple[Signal, Value]:
+    """A count from 0 to `period` - 1 and round again, and whether it is at its last value."""
+    count = Signal(range(period))
+    if period == 1:
+        return count, Const(1)
+    last = Signal()
+    with m.If(advance):
+        m.d.sync += [count.eq(Mux(last, 0, count + 1)), last.eq(count == period - 2)]
+    if clear is not None:
+        with m.If(clear):
+            m.d.sync += [count.eq(0), last.eq(0)]
+    return count, last
+
+
+def piped(m: Module, source: Any, payload: Value) -> Any:
+    """A stream one register after `source`, carrying `payload` in place of the source's own."""
+    sink = stream.Signature(payload.shape()).create()
+    m.d.comb += source.ready.eq(sink.ready | ~sink.valid)
+    with m.If(source.ready):
+        m.d.sync += [sink.valid.eq(source.valid), sink.p.eq(payload)]
+    return sink
+
+
+def multiply(m: Module, a: Value, b: Value) -> Value:
+    """a * b, `MULTIPLY_LATENCY` clocks later, for operands that fit one DSP block.
+
+    The registers before and after move into the block. Without them, nextpnr would not time it.
+    """
+    return staged(m, staged(m, a) * staged(m, b))
+
+
+def saturate(value: Value, bits: int) -> Value:
+    """The nearest signed number of a width."""
+    if len(value) <= bits:
+        return value
+    sign, spill = value[-1], value[bits - 1 :]
+    extreme = Cat((~sign).replicate(bits - 1), sign)
+    return Mux(spill.all() | ~spill.any(), value[:bits], extreme).as_signed()
+
+
+def narrowed(value: Value, bits: int) -> Value:
+    """The low bits of a signed value that is known to fit them."""
+    return value[:bits].as_signed()
+
+
+def sum_shape(term: Shape, terms: int) -> Shape:
+    """A signed shape that holds any sum of so many terms."""
+    return signed(term.width + (terms - 1).bit_length())

@@ -1,0 +1,33 @@
+"""What the cores built on a reservoir have in common."""
+
+from amaranth import Module, Mux, Value
+from amaranth.lib import wiring
+
+from bitpond.model.reservoir_core import ReservoirCore
+
+from .core import CoreHardware
+from .memory import Contents, attach
+from .reservoir import ReservoirHardware
+
+
+class ReservoirCoreHardware(CoreHardware):
+    """A core with a reservoir, whose wiring is in RAM."""
+
+    def __init__(self, core: ReservoirCore, lanes: int | None = None) -> None:
+        super().__init__(core)
+        self.reservoir = ReservoirHardware(core.reservoir, lanes)
+        self.contents = Contents(self.regions, self.bus_signature)
+
+    def reservoir_module(self, peek: Value | int = 0) -> Module:
+        """A module with the reservoir and the RAM in place. `peek` is the node to read when idle."""
+        m = Module()
+        m.submodules.reservoir = reservoir = self.reservoir
+        m.submodules.contents = contents = self.contents
+        attach(m, contents, reservoir, *reservoir.regions)
+        wiring.connect(m, wiring.flipped(self.bus), contents.bus)
+        wiring.connect(m, reservoir.o, wiring.flipped(self.states))
+        m.d.comb += [
+            reservoir.peek.addr.eq(Mux(self.bus.enable, self.bus.row, peek)),
+            contents.state.eq(reservoir.peek.data),
+        ]
+        return m

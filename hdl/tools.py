@@ -1,0 +1,56 @@
+"""Running external programs, with their failures as one-line errors."""
+
+import re
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from bitpond.model import ToolError
+
+
+def run(name: str, command: Sequence[str], folder: Path, env: Mapping[str, str] | None = None) -> str:
+    """Run a program in a folder and return what it printed."""
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode:
+        raise ToolFailure(name, done.returncode, done.stdout)
+    return done.stdout
+
+
+def yowasp(tool: str, arguments: Sequence[str], folder: Path) -> str:
+    """Run a YoWASP tool from this Python's own packages, whatever is on the PATH.
+
+    Paths must be relative to `folder`: the tools cannot see the system's temporary folder.
+    """
+    scripts = entry_points(group="console_scripts", name=f"yowasp-{tool}")
+    if not scripts:
+        raise ToolError(f"yowasp-{tool} is not installed: install bitpond again with pip")
+    (script, *_) = scripts
+    launch = f"from {script.module} import {script.attr} as main; main()"
+    return run(tool, [sys.executable, "-P", "-c", launch, *arguments], folder)
+
+
+def yosys(script: str, folder: Path) -> str:
+    """Run Yosys commands in a folder."""
+    return yowasp("yosys", ["-q", "-p", script], folder)
+
+
+class ToolFailure(ToolError):
+    """A program ran and failed. The message is its first complaint; `output` is all it printed."""
+
+    def __init__(self, name: str, status: int, output: str) -> None:
+        lines = [line.strip() for line in output.splitlines() if line.strip()]
+        complaints = [line for line in lines if re.search(r"\berror\b", line, re.IGNORECASE)]
+        reason = (complaints or lines[::-1] or [f"exit status {status}"])[0]
+        super().__init__(f"{name} failed: {reason}")
+        self.output = output

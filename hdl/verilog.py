@@ -1,0 +1,77 @@
+"""Verilog export. The text depends only on the design, never on where or when it was made."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from amaranth import Module
+from amaranth.back import rtlil
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from bitpond.model import Core, InputError
+from bitpond.model.memory import WORD_BITS
+from bitpond.model.ports import MARK_BITS
+
+from .core import CoreHardware
+from .kinds import hardware
+from .tools import yosys
+
+CORE_MODULE = "bitpond_core"
+
+
+class AxiCore(wiring.Component):
+    """A core with its streams as AXI4-Stream ports, and its contents fixed."""
+
+    def __init__(self, core: CoreHardware) -> None:
+        self._core, ports = core, core.core.ports
+        super().__init__(
+            {
+                "s_axis_tvalid": In(1),
+                "s_axis_tready": Out(1),
+                "s_axis_tdata": In(ports.input_bits),
+                "s_axis_tuser": In(MARK_BITS),
+                "m_axis_tvalid": Out(1),
+                "m_axis_tready": In(1),
+                "m_axis_tdata": Out(ports.output_bits),
+                "m_axis_tlast": Out(1),
+                "state_valid": Out(1),
+                "state_data": Out(WORD_BITS),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.core = core = self._core
+        inner = [core.i.valid, core.i.ready, core.i.p.data, core.i.p.marks]
+        inner += [core.o.valid, core.o.ready, core.o.p.data, core.o.p.last]
+        inner += [core.states.valid, core.states.data]
+        for (_, member, port), signal in zip(self.signature.flatten(self), inner, strict=True):
+            m.d.comb += signal.eq(port) if member.flow == In else port.eq(signal)
+        return m
+
+
+def core_verilog(core: Core, lanes: int | None = None, name: str = CORE_MODULE) -> str:
+    """One self-contained module for a core."""
+    return to_verilog(AxiCore(hardware(core, lanes)), name)
+
+
+def to_verilog(component: wiring.Component, name: str) -> str:
+    """A component as one flat Verilog-2005 module with a `clk` and a synchronous `rst`."""
+    if not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII):
+        raise InputError(f"a module name takes letters, digits and underscores, not {name!r}")
+    # `proc` leaves no `always @*`, which some simulators never wake up. Scratch buffers lose their
+    # initial values, which the iCE40's large single-port RAM cannot have.
+    script = """
+        read_rtlil design.il; proc -norom; delete t:$meminit_v2 r:MEMID=*scratch %i;
+        flatten -noscopeinfo; opt_clean -purge; opt -keepdc -nodffe -nosdff -purge;
+        memory_collect;
+        attrmap -remove src -remove hdlname -remove generator -remove unused_bits;
+        attrmap -modattr -remove src -remove generator -remove top;
+        write_verilog design.v
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "design.il").write_text(rtlil.convert(component, name, emit_src=False))
+        yosys(" ".join(script.split()), Path(folder))
+        text = Path(folder, "design.v").read_text()
+    return text[text.index("module ") :]

@@ -1,0 +1,87 @@
+"""The serial link's frames and commands. docs/link.md describes the protocol."""
+
+import struct
+import zlib
+from enum import IntEnum
+from typing import NamedTuple
+
+from .core import ID_BYTES
+
+VERSION = 1
+FLAG, ESCAPE, ESCAPE_XOR = 0x7E, 0x7D, 0x20
+HEADER = struct.Struct("<BH")
+CRC_BYTES = 4
+MAX_FRAME = 255
+"""The most bytes in a frame, header and CRC included, before escaping."""
+MAX_PAYLOAD = MAX_FRAME - HEADER.size - CRC_BYTES
+OFFSET_BITS = 16
+
+IDENTITY_COLUMN = 0xFF
+IDENTITY = struct.Struct(f"<BB{ID_BYTES}s")
+"""What that column holds: the protocol's version, log2 of the buffer size, and the shape ID."""
+
+
+class Kind(IntEnum):
+    """A frame's first byte."""
+
+    DATA = 0
+    """Either way: the bytes of the stream from `offset` on."""
+    OPEN = 1
+    """To the chip: start both streams at offset 0, and reset the core."""
+    REWIND = 2
+    """To the chip: send your stream again from `offset`."""
+    CLOSED = 3
+    """From the chip: it has not been opened since it was last reset."""
+
+
+class Op(IntEnum):
+    """A command's first byte. Smaller numbers are the marks of an input row, whose words follow."""
+
+    RESET = 8
+    SEEK = 9
+    """Followed by a 24-bit row number and a column number."""
+    READ = 10
+    """Answered by a 16-bit word; moves to the next row."""
+    WRITE = 11
+    """Followed by a 16-bit word; moves to the next row."""
+    SYNC = 12
+    """Answered by one byte, once all before it is done."""
+
+
+class Frame(NamedTuple):
+    """One checksummed piece of a byte stream."""
+
+    kind: int
+    offset: int
+    payload: bytes = b""
+
+    def encode(self) -> bytes:
+        """The bytes on the wire."""
+        body = HEADER.pack(self.kind, self.offset % (1 << OFFSET_BITS)) + self.payload
+        body += zlib.crc32(body).to_bytes(CRC_BYTES, "little")
+        for special in (ESCAPE, FLAG):
+            body = body.replace(bytes([special]), bytes([ESCAPE, special ^ ESCAPE_XOR]))
+        return bytes([FLAG, *body, FLAG])
+
+
+class FrameParser:
+    """Finds the intact frames in a stream of bytes, and drops all else."""
+
+    def __init__(self) -> None:
+        self._unfinished = b""
+
+    def feed(self, received: bytes) -> list[Frame]:
+        """The frames that these bytes complete."""
+        *bodies, rest = (self._unfinished + received).split(bytes([FLAG]))
+        self._unfinished = rest[: 2 * MAX_FRAME + 1]
+        return [frame for body in bodies if (frame := _decode(body))]
+
+
+def _decode(body: bytes) -> Frame | None:
+    for special in (FLAG, ESCAPE):
+        body = body.replace(bytes([ESCAPE, special ^ ESCAPE_XOR]), bytes([special]))
+    content, crc = body[:-CRC_BYTES], int.from_bytes(body[-CRC_BYTES:], "little")
+    if len(content) < HEADER.size or zlib.crc32(content) != crc:
+        return None
+    kind, offset = HEADER.unpack_from(content)
+    return Frame(kind, offset, content[HEADER.size :])

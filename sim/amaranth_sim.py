@@ -1,0 +1,47 @@
+"""The core in Amaranth's own simulator, with no Verilog in between."""
+
+import numpy as np
+from amaranth import ClockDomain, Module
+from amaranth.sim import Simulator, SimulatorContext
+
+from bitpond.hdl import hardware
+from bitpond.hdl.verilog import AxiCore
+from bitpond.model import Core
+
+from .bench import DRIVEN, WATCHED, Job, Simulation, drive, observe
+
+
+class AmaranthSimulation(Simulation):
+    """About a thousand clocks a second."""
+
+    def __init__(self, core: Core, lanes: int | None = None, stalls: float = 0.0) -> None:
+        super().__init__(core, stalls)
+        top = Module()
+        top.domains.sync = domain = ClockDomain()
+        top.submodules.core = ports = AxiCore(hardware(core, lanes))
+        self._driven = [domain.rst, *(getattr(ports, name) for name in DRIVEN[1:])]
+        signals = (getattr(ports, name) for name in WATCHED)
+        self._watched = [signal.as_signed() if len(signal) > 1 else signal for signal in signals]
+        self._simulator = Simulator(top)
+        self._simulator.add_clock(1e-8)
+        self._simulator.add_testbench(self._bench, background=True)
+        self._current: Job | None = None
+
+    async def _bench(self, ctx: SimulatorContext) -> None:
+        pins, held = np.zeros(len(DRIVEN + WATCHED), np.int64), [0] * len(DRIVEN)
+        while job := self._current:
+            drive(job, pins)
+            for n, signal in enumerate(self._driven):
+                if pins[n] != held[n]:  # setting a signal is slow even if nothing changes
+                    held[n] = int(pins[n])
+                    ctx.set(signal, held[n])
+            pins[len(DRIVEN) :] = (await ctx.tick("sync").sample(*self._watched))[2:]
+            if not observe(job, pins):
+                self._current = None
+                await ctx.delay(1e-9)  # hands control back, to resume with the next job
+
+    def simulate(self, job: Job) -> Job:
+        self._current = job
+        while self._current:
+            self._simulator.advance()
+        return job

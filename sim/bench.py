@@ -1,0 +1,136 @@
+"""The test bench that every simulator of a core runs: rows become transfers, and back."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from bitpond.model import Backend, Core, ToolError, Trace
+from bitpond.model.spec import Ints, check_range
+
+DRIVEN = ("rst", "s_axis_tvalid", "s_axis_tdata", "s_axis_tuser", "m_axis_tready")
+WATCHED = (
+    *("s_axis_tready", "m_axis_tvalid", "m_axis_tdata", "m_axis_tlast"),
+    *("state_valid", "state_data"),
+)
+RESET, IN_VALID, IN_DATA, IN_MARKS, OUT_READY = range(len(DRIVEN))
+IN_READY, OUT_VALID, OUT_DATA, OUT_LAST, STATE_VALID, STATE = range(5, 5 + len(WATCHED))
+SENT, OUTPUTS, STATES, CLOCK, QUIET = range(5)
+
+LINGER = 64
+"""How many clocks a bench goes on listening after all that it expected has come."""
+STALL_PERIOD = 1 << 12
+
+
+class Job(NamedTuple):
+    """Words to send to a core, and room for what comes back and one more. Or else a reset."""
+
+    reset: bool
+    patience: int
+    stalls: np.ndarray
+    words: Ints
+    marks: Ints
+    sent_at: Ints
+    outputs: Ints
+    lasts: Ints
+    states: Ints
+    tally: Ints
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def drive(job: Job, pins: Ints) -> None:
+    """Set the driven pins for the next clock. An offered word stays until it is taken."""
+    sent, stalls = job.tally[SENT], job.stalls[job.tally[CLOCK] % STALL_PERIOD]
+    valid = pins[IN_VALID] != 0 or (sent < len(job.words) and not stalls & 1)
+    pins[RESET], pins[IN_VALID], pins[OUT_READY] = job.reset, valid, not stalls & 2
+    pins[IN_DATA], pins[IN_MARKS] = (job.words[sent], job.marks[sent]) if valid else (0, 0)
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def observe(job: Job, pins: Ints) -> bool:
+    """Take in the pins at a clock edge. Returns whether to go on."""
+    if job.reset:
+        return False
+    tally = job.tally
+    tally[CLOCK] += 1
+    tally[QUIET] += 1
+    if pins[IN_VALID] and pins[IN_READY]:
+        job.sent_at[tally[SENT]] = tally[CLOCK]
+        tally[SENT] += 1
+        tally[QUIET] = pins[IN_VALID] = 0
+    if pins[OUT_VALID] and pins[OUT_READY]:
+        job.outputs[tally[OUTPUTS]], job.lasts[tally[OUTPUTS]] = pins[OUT_DATA], pins[OUT_LAST]
+        tally[OUTPUTS] += 1
+        tally[QUIET] = 0
+    if pins[STATE_VALID]:
+        job.states[tally[STATES]] = pins[STATE]
+        tally[STATES] += 1
+        tally[QUIET] = 0
+    room = (len(job.outputs) - tally[OUTPUTS], len(job.states) - tally[STATES])
+    answered = tally[SENT] == len(job.words) and room[0] == room[1] == 1
+    return bool(min(room) > 0 and tally[QUIET] < (LINGER if answered else job.patience))
+
+
+class Simulation(Backend):
+    """A simulated core. Its source and its sink each stall in a random share `stalls` of clocks."""
+
+    def __init__(self, core: Core, stalls: float = 0.0) -> None:
+        super().__init__(core.ports)
+        check_range("the share of stalled clocks", stalls, 0, 0.99)
+        self._patience, self._stalls = core.slowest_row() + STALL_PERIOD, stalls
+        self._rng = np.random.default_rng(0)
+
+    def simulate(self, job: Job) -> Job:
+        """Call `drive`, clock the core and call `observe`, until that says to stop."""
+        raise NotImplementedError
+
+    def job(self, rows: Ints, marks: Ints) -> Job:
+        """The job that streams some rows."""
+        ports = self.ports
+        outputs = int(ports.answered(marks).sum()) * ports.output_words + 1
+        return Job(
+            reset=False,
+            patience=self._patience,
+            stalls=(self._rng.random((STALL_PERIOD, 2)) < self._stalls) @ np.array([1, 2]),
+            words=rows.astype(np.int64).ravel(),
+            marks=np.repeat(marks, ports.input_words).astype(np.int64),
+            sent_at=np.zeros(rows.size, np.int64),
+            outputs=np.zeros(outputs, np.int64),
+            lasts=np.zeros(outputs, np.int64),
+            states=np.zeros(len(rows) * ports.states + 1, np.int16),
+            tally=np.zeros(QUIET + 1, np.int64),
+        )
+
+    def reset(self) -> None:
+        nothing = np.zeros(0, np.uint8)
+        self.simulate(self.job(nothing, nothing)._replace(reset=True))
+
+    def clocks_per_row(self) -> int:
+        """Clocks from one row to the next in a steady stream."""
+        words = self.ports.input_words
+        job = self.simulate(self.job(np.zeros((3, words), np.int32), np.zeros(3, np.uint8)))
+        return int(job.sent_at[2 * words] - job.sent_at[words])
+
+    def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
+        per_job = max(1, 200_000 // self.ports.states)  # keeps memory flat, and Ctrl-C quick
+        traces = [
+            self._trace(self.job(rows[at : at + per_job], marks[at : at + per_job]), states)
+            for at in range(0, max(len(rows), 1), per_job)
+        ]
+        return Trace(*(np.concatenate(parts) for parts in zip(*traces, strict=True)))
+
+    def _trace(self, job: Job, keep_states: bool) -> Trace:
+        job = self.simulate(job)
+        outputs, lasts, states = job.outputs[:-1], job.lasts[:-1], job.states[:-1]
+        for what, got, due in [
+            ("gave {} output words", job.tally[OUTPUTS], len(outputs)),
+            ("gave {} states", job.tally[STATES], len(states)),
+            ("took {} input words", job.tally[SENT], len(job.words)),
+        ]:
+            if got != due:
+                raise ToolError(f"the simulated core {what.format(got)} where {due} were due")
+        width = self.ports.output_words
+        if (lasts != (np.arange(len(lasts)) % width == width - 1)).any():
+            raise ToolError("the simulated core marked the wrong output word as a row's last")
+        states = states.reshape(-1, self.ports.states)
+        return Trace(outputs.reshape(-1, width), states if keep_states else states[:0].copy())

@@ -1,0 +1,78 @@
+"""Verilog, compiled to machine code through Yosys and LLVM. It needs no compiler on the system."""
+
+import ctypes
+import json
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding as llvm
+import numpy as np
+
+from bitpond.hdl.tools import yosys
+from bitpond.model import ToolError
+
+from .llvm_ir import CELLS, Bits, Translation
+
+Tick = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+
+
+class Circuit:
+    """The top module of some Verilog, with one clock, `clk`.
+
+    `pins` holds the named inputs, then the named outputs. `tick(state, pins)` takes both arrays'
+    addresses and runs one cycle. With `probe`, every named wire follows the outputs in `pins`, 64
+    bits at a time, and `wires` gives the name and width of each such pin.
+    """
+
+    def __init__(
+        self, verilog: bytes, inputs: Sequence[str], outputs: Sequence[str], *, probe: bool = False
+    ) -> None:
+        netlist = _netlist(verilog)
+        if missing := [name for name in ("clk", *inputs, *outputs) if name not in netlist["ports"]]:
+            raise ToolError(f"the Verilog's top module has no port named {missing[0]}")
+        clock, *ports = (netlist["ports"][name]["bits"] for name in ("clk", *inputs, *outputs))
+        probes: dict[str, Bits] = {
+            name + f"_from{low}" * (len(net["bits"]) > 64): net["bits"][low : low + 64]
+            for name, net in netlist["netnames"].items()
+            for low in range(0, len(net["bits"]), 64)
+            if probe and not net["hide_name"] and not name.startswith("_") and name != "clk"
+        }
+        watched = [*ports[len(inputs) :], *probes.values()]
+        translation = Translation(netlist, clock, ports[: len(inputs)], watched)
+        self.wires = {name: len(bits) for name, bits in probes.items()}
+        self.pins = np.zeros(len(inputs) + len(watched), np.int64)
+        self.state = np.frombuffer(translation.state + bytes(8), np.int64).copy()
+        self._engine = _compile(str(translation.module))
+        self.tick = Tick(self._engine.get_function_address("tick"))
+
+    def step(self) -> None:
+        """Run one cycle from Python."""
+        self.tick(self.state.ctypes.data, self.pins.ctypes.data)
+
+
+def _netlist(verilog: bytes) -> dict[str, Any]:
+    others = "t:$* " + " ".join(f"t:${kind} %d" for kind in CELLS)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "design.v").write_bytes(verilog)
+        yosys(
+            "read_verilog -noblackbox design.v; hierarchy -check -auto-top; proc -norom; "
+            "flatten -noscopeinfo; opt_expr; opt_clean; memory_collect; async2sync; dffunmap; "
+            f"pmuxtree; techmap {others}; opt_expr; opt_clean; write_json design.json",
+            Path(folder),
+        )
+        modules = json.loads(Path(folder, "design.json").read_bytes())["modules"].values()
+    for module in modules:
+        if "top" in module["attributes"]:
+            return dict(module)
+    raise ToolError("the Verilog holds no module")
+
+
+def _compile(source: str) -> Any:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_default_triple().create_target_machine(opt=1, jit=True)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(source), machine)
+    engine.finalize_object()
+    return engine

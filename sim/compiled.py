@@ -1,0 +1,53 @@
+"""The exported Verilog, compiled to machine code."""
+
+import io
+from typing import Any
+
+from vcd import VCDWriter
+
+from bitpond.model import Core
+from bitpond.model.kernel import compiled
+from bitpond.model.spec import Ints
+
+from .bench import DRIVEN, WATCHED, Job, Simulation, drive, observe
+from .circuit import Circuit
+
+
+class CompiledSimulation(Simulation):
+    """Millions of clocks a second. With `probe`, it can also draw waveforms."""
+
+    def __init__(
+        self, core: Core, verilog: bytes, stalls: float = 0.0, *, probe: bool = False
+    ) -> None:
+        super().__init__(core, stalls)
+        self._circuit = Circuit(verilog, DRIVEN, WATCHED, probe=probe)
+
+    def simulate(self, job: Job) -> Job:
+        _simulate(self._circuit.tick, self._circuit.state, self._circuit.pins, job)
+        return job
+
+    def waveform(self, rows: Ints, marks: Ints) -> str:
+        """Run some more rows, and return every wire's changes as the text of a VCD file."""
+        circuit, job, text = self._circuit, self.job(rows, marks), io.StringIO()
+        with VCDWriter(text, timescale="1 ns") as vcd:
+            clock = vcd.register_var("core", "clk", "wire", size=1)
+            wires = [vcd.register_var("core", name, "wire", n) for name, n in circuit.wires.items()]
+            time, going = 0, True
+            while going:
+                drive(job, circuit.pins)
+                circuit.step()
+                for wire, level in zip(wires, circuit.pins[-len(wires) :].tolist(), strict=True):
+                    vcd.change(wire, time, level % (1 << wire.size))  # type: ignore[operator]
+                vcd.change(clock, time, 1)
+                vcd.change(clock, time + 5, 0)
+                time, going = time + 10, observe(job, circuit.pins)
+        return text.getvalue()
+
+
+@compiled
+def _simulate(tick: Any, state: Ints, pins: Ints, job: Job) -> None:
+    going = True
+    while going:
+        drive(job, pins)
+        tick(state.ctypes.data, pins.ctypes.data)
+        going = observe(job, pins)

@@ -1,0 +1,33 @@
+"""Input rows that exercise a design when the user brings none."""
+
+import numpy as np
+
+from bitpond.model import Mark, Ports
+from bitpond.model.spec import Ints, signed_range
+
+
+def stimulus(ports: Ports, count: int, seed: int = 0) -> tuple[Ints, Ints]:
+    """Rows and marks: stretches of smooth signal, noise, zeros and extremes, in short sequences."""
+    rng = np.random.default_rng(seed)
+    shape, (low, high) = (count, ports.input_words), signed_range(ports.input_bits)
+    unit = min(high, signed_range(16)[1])
+    phases = np.arange(count)[:, None] * rng.uniform(0.05, 0.3, shape[1]) + rng.uniform(0, 6, shape[1])
+    smooth = np.rint(0.6 * unit * np.sin(phases)).astype(np.int64)
+    patterns = [
+        smooth,
+        rng.integers(-unit, unit, shape),
+        rng.choice([low, high], shape),
+        smooth // 16,
+        np.zeros(shape, np.int64),
+        rng.integers(low, high, shape),
+        np.broadcast_to(rng.choice([low, high], shape[1]), shape),
+        smooth,
+    ]
+    # Stretches lengthen, so that a short run meets every pattern and a long one lets each settle.
+    stretch = np.sqrt(np.arange(count) * 2).astype(int)
+    rows = np.choose(stretch[:, None] % len(patterns), patterns)
+    ending = 0.2 if ports.per_sequence else 0.02
+    chances = {Mark.END_SEGMENT: 0.3, Mark.END_SEQUENCE: ending, Mark.FEED_BACK: 0.15}
+    marks = np.sum([mark * (rng.random(count) < chance) for mark, chance in chances.items()], axis=0)
+    marks[-1:] |= Mark.END_SEQUENCE
+    return rows.astype(np.int32), marks.astype(np.uint8)
