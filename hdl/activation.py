@@ -41,14 +41,15 @@ class Activation(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        product = multiply(m, self.mean, self.drive.gain)
+        product = multiply(m, "gain", self.mean, self.drive.gain)
         scaled = product.shift_left(STATE_BITS - len(self.mean) - GAIN_FRACTION)
         bias = staged(m, self.drive.bias.as_signed(), MULTIPLY_LATENCY)
         drive = staged(m, scaled + bias.shift_left(STATE_BITS - 1 - BIAS_FRACTION))
         drive = staged(m, saturate(drive, DRIVE_BITS))
         table = staged(m, self.drive.table, MULTIPLY_LATENCY + 2)
         m.d.comb += self.knots.addr.eq(Cat(drive[SEGMENT_BITS:-1], ~drive[-1], table))
-        climb = multiply(m, self.knots.data.rise.as_signed(), staged(m, drive[:SEGMENT_BITS]))
+        along = staged(m, drive[:SEGMENT_BITS])
+        climb = multiply(m, "climb", self.knots.data.rise.as_signed(), along)
         value = staged(m, self.knots.data.value, MULTIPLY_LATENCY)
         m.d.comb += self.response.eq(staged(m, value + climb[SEGMENT_BITS:][:STATE_BITS]))
         return m
@@ -77,7 +78,7 @@ class Leak(wiring.Component):
         m = Module()
         # The gap is one bit too wide for a DSP block, so its lowest bit is multiplied apart.
         gap = narrowed(self.old - self.new, STATE_BITS + 1)
-        product = multiply(m, gap[1:].as_signed(), self.keep)
+        product = multiply(m, "keep", gap[1:].as_signed(), self.keep)
         base = staged(m, Cat(Mux(gap[0], self.keep, 0), self.new), MULTIPLY_LATENCY)
         m.d.comb += self.state.eq((base[1:] + product)[LEAK_FRACTION - 1 :])
         return m

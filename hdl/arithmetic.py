@@ -13,8 +13,6 @@ from .bitstream import Counter, Sng, WeightedMux
 from .lfsr import Lfsr
 from .pipeline import MULTIPLY_LATENCY, multiply, narrowed, staged
 
-DEFAULT_LANES = 256
-
 
 class Mean(wiring.Component):
     """A weighted mean of signed operands, one neuron every `period` clocks.
@@ -89,16 +87,16 @@ class FixedMean(Mean):
     """A multiplier for each synapse, and a tree of adders: one neuron per clock."""
 
     def __init__(self, arithmetic: Fixed, fan_in: int, weights: data.StructLayout) -> None:
-        latency = MULTIPLY_LATENCY + 1 + (fan_in - 1).bit_length()
+        latency = MULTIPLY_LATENCY + (fan_in - 1).bit_length()
         super().__init__(arithmetic.width, fan_in, weights, 1, latency)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         width = len(self.mean)
-        terms = [
-            staged(m, multiply(m, staged(m, self.weights[f"weight{k}"].as_signed()), operand))
-            for k, operand in enumerate(self.operands)
-        ]
+        terms = []
+        for k, operand in enumerate(self.operands):
+            weight = staged(m, self.weights[f"weight{k}"].as_signed())
+            terms.append(multiply(m, f"synapse{k}", weight, operand))
         while len(terms) > 1:
             pairs = [terms[n : n + 2] for n in range(0, len(terms), 2)]
             terms = [staged(m, narrowed(sum(pair[1:], pair[0]), 2 * width - 1)) for pair in pairs]
@@ -109,10 +107,9 @@ class FixedMean(Mean):
 def mean_datapath(
     arithmetic: Arithmetic, fan_in: int, weights: data.StructLayout, lanes: int | None
 ) -> Mean:
-    """The datapath for an arithmetic. Streams are unrolled up to `DEFAULT_LANES` unless told."""
+    """The datapath for an arithmetic."""
     if isinstance(arithmetic, Stochastic):
-        lanes = min(arithmetic.length, DEFAULT_LANES) if lanes is None else lanes
-        return StochasticMean(arithmetic, fan_in, weights, lanes)
+        return StochasticMean(arithmetic, fan_in, weights, 1 if lanes is None else lanes)
     if lanes is not None:
         raise InputError("lanes are stream bits per clock, and a fixed-point design has no streams")
     return FixedMean(arithmetic, fan_in, weights)

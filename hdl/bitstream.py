@@ -55,7 +55,11 @@ class Sng(wiring.Component):
             m.d.comb += self.stream.eq(_below(m, level, self._lane_bits))
             return m
         if shared:
-            high, low, number = level[self._lane_bits :], level[: self._lane_bits], self.number[::-1]
+            high, low, number = (
+                level[self._lane_bits :],
+                level[: self._lane_bits],
+                self.number[::-1],
+            )
             level = staged(m, Mux(number == high, low, (number < high) << self._lane_bits))
         unread = min(self._coarseness, self._lane_bits)
         width = self._lane_bits - unread

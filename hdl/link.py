@@ -50,7 +50,7 @@ class Interpreter(wiring.Component):
         read = Mux(staged(m, bus.column == IDENTITY_COLUMN), identity, stored)
         m.d.sync += self.replies.data.eq(Mux(bus.enable, read, core.o.p.data.word_select(index, 8)))
 
-        access = Signal()
+        access, idle = Signal(), staged(m, core.idle)
         settled = history(m, access, BUS_LATENCY + 1)[-1]
         m.d.sync += [self.reset_core.eq(0), bus.write.eq(0)]
         with m.FSM():
@@ -79,7 +79,7 @@ class Interpreter(wiring.Component):
                     m.next = "fetch"
                 with m.Elif(core.i.ready):
                     m.next = "decode"
-            with m.State("wait"), m.If(staged(m, core.idle)):
+            with m.State("wait"), m.If(idle):
                 m.next = "execute"
             with m.State("execute"):
                 m.next = "fetch"

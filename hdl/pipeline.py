@@ -4,7 +4,7 @@ from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value, signed
 from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import Out
+from amaranth.lib.wiring import In, Out
 
 MULTIPLY_LATENCY = 2
 DSP_BITS = 16
@@ -63,12 +63,33 @@ def piped(m: Module, source: Any, payload: Value) -> Any:
     return sink
 
 
-def multiply(m: Module, a: Value, b: Value) -> Value:
-    """a * b, `MULTIPLY_LATENCY` clocks later, for operands that fit one DSP block.
+class Dsp(wiring.Component):
+    """A signed 16 x 16 multiplier with a register on each side, as one DSP block has them.
 
-    The registers before and after move into the block. Without them, nextpnr would not time it.
+    It stays a module of its own through synthesis. Otherwise Yosys leaves some of the registers
+    outside the block, where nextpnr cannot time it, or, given one more register after the product,
+    silently drops the multiplier.
     """
-    return staged(m, staged(m, a) * staged(m, b))
+
+    a: Signal
+    b: Signal
+    product: Signal
+
+    def __init__(self) -> None:
+        operand = In(signed(DSP_BITS))
+        super().__init__({"a": operand, "b": operand, "product": Out(signed(2 * DSP_BITS))})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.d.comb += self.product.eq(staged(m, staged(m, self.a) * staged(m, self.b)))
+        return m
+
+
+def multiply(m: Module, name: str, a: Value, b: Value) -> Value:
+    """a * b, `MULTIPLY_LATENCY` clocks later, for operands that fit a `Dsp`."""
+    m.submodules[f"{name}_dsp"] = dsp = Dsp()
+    m.d.comb += [dsp.a.eq(a), dsp.b.eq(b)]
+    return narrowed(dsp.product, len(a * b))
 
 
 def saturate(value: Value, bits: int) -> Value:

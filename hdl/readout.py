@@ -54,10 +54,10 @@ class Dot(wiring.Component):
         m.d.comb += self.readout.addr.eq(address)
         feature, weight = staged(m, self.i.data), self.readout.data.weight.as_signed()
         if len(feature) <= DSP_BITS:
-            product = multiply(m, feature, weight)
+            product = multiply(m, "whole", feature, weight)
         else:
-            low = multiply(m, feature[: DSP_BITS - 1], weight)
-            high = multiply(m, feature[DSP_BITS - 1 :].as_signed(), weight)
+            low = multiply(m, "low", feature[: DSP_BITS - 1], weight)
+            high = multiply(m, "high", feature[DSP_BITS - 1 :].as_signed(), weight)
             product = high.shift_left(DSP_BITS - 1) + low
         # This register keeps the long route from the DSP block apart from the long carry chain.
         product, latency = staged(m, product), MULTIPLY_LATENCY + 2

@@ -118,7 +118,10 @@ class ReservoirHardware(wiring.Component):
         taken, stale = self.i.valid & self.i.ready, Signal()
         _, last_channel = counter(m, spec.channels, taken)
         kept = -1 << STATE_BITS - bits
-        m.d.sync += [write.eq(taken | passing[at_state]), self.o.valid.eq(taken | passing[at_state])]
+        m.d.sync += [
+            write.eq(taken | passing[at_state]),
+            self.o.valid.eq(taken | passing[at_state]),
+        ]
         m.d.sync += written.eq(0)
         with m.If(passing[at_state]):
             m.d.sync += written.eq(leak.state & kept)

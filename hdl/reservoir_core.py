@@ -15,6 +15,7 @@ class ReservoirCoreHardware(CoreHardware):
 
     def __init__(self, core: ReservoirCore, lanes: int | None = None) -> None:
         super().__init__(core)
+        lanes = core.lane_choices()[0] if lanes is None else lanes
         self.reservoir = ReservoirHardware(core.reservoir, lanes)
         self.contents = Contents(self.regions, self.bus_signature)
 

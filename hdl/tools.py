@@ -1,5 +1,6 @@
 """Running external programs, with their failures as one-line errors."""
 
+import os
 import re
 import subprocess
 import sys
@@ -7,10 +8,14 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
 
+import platformdirs
+
 from bitpond.model import ToolError
 
 
-def run(name: str, command: Sequence[str], folder: Path, env: Mapping[str, str] | None = None) -> str:
+def run(
+    name: str, command: Sequence[str], folder: Path, env: Mapping[str, str] | None = None
+) -> str:
     """Run a program in a folder and return what it printed."""
     done = subprocess.run(
         command,
@@ -38,6 +43,12 @@ def yowasp(tool: str, arguments: Sequence[str], folder: Path) -> str:
     (script, *_) = scripts
     launch = f"from {script.module} import {script.attr} as main; main()"
     return run(tool, [sys.executable, "-P", "-c", launch, *arguments], folder)
+
+
+def is_prepared(tool: str) -> bool:
+    """Whether YoWASP has compiled some version of a tool for this machine before."""
+    cache = os.environ.get("YOWASP_CACHE_DIR") or platformdirs.user_cache_dir("YoWASP", False)
+    return any(Path(cache).glob(f"*/{tool}.wasm/*"))
 
 
 def yosys(script: str, folder: Path) -> str:

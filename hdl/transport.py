@@ -158,6 +158,7 @@ class FrameSender(wiring.Component):
             m.d.sync += [escaped.eq(special & ~escaped), waiting.eq(special & ~escaped)]
 
         count, owed = Signal(range(MAX_FRAME)), Signal()
+        room = staged(m, count != MAX_PAYLOAD)
         m.d.sync += [crc.valid.eq(0), crc.start.eq(0)]
         m.d.comb += crc.data.eq(byte)
 
@@ -179,12 +180,14 @@ class FrameSender(wiring.Component):
                 go("header")
             with m.State("header"):
                 with m.If(~waiting):
-                    send(Array([self.kind, self.offset[:8], self.offset[8:]])[count[:2]], summed=True)
+                    send(
+                        Array([self.kind, self.offset[:8], self.offset[8:]])[count[:2]], summed=True
+                    )
                     with m.If(count[:2] == HEADER.size - 1):
                         go("payload")
                 unless_restarted()
             with m.State("payload"):
-                with m.If(~waiting & self.i.valid & (count != MAX_PAYLOAD)):
+                with m.If(~waiting & self.i.valid & room):
                     m.d.comb += self.i.ready.eq(1)
                     send(self.i.p, summed=True)
                 with m.Elif(~waiting):

@@ -19,6 +19,22 @@ from .tools import yosys
 
 CORE_MODULE = "bitpond_core"
 
+EXPORT = """
+read_rtlil design.il
+# No `always @*` is left, which some simulators never wake up.
+proc -norom
+# Scratch buffers lose their initial values, which the iCE40's large single-port RAM cannot have.
+delete t:$meminit_v2 r:MEMID=*scratch %i
+setattr -mod -set keep_hierarchy 1 *_dsp
+flatten -noscopeinfo
+opt_clean -purge
+opt -keepdc -nodffe -nosdff -purge
+memory_collect
+attrmap -remove src -remove hdlname -remove unused_bits
+attrmap -modattr -remove src -remove generator -remove top
+write_verilog design.v
+"""
+
 
 class AxiCore(wiring.Component):
     """A core with its streams as AXI4-Stream ports, and its contents fixed."""
@@ -52,26 +68,17 @@ class AxiCore(wiring.Component):
 
 
 def core_verilog(core: Core, lanes: int | None = None, name: str = CORE_MODULE) -> str:
-    """One self-contained module for a core."""
+    """A core's Verilog, self-contained."""
     return to_verilog(AxiCore(hardware(core, lanes)), name)
 
 
 def to_verilog(component: wiring.Component, name: str) -> str:
-    """A component as one flat Verilog-2005 module with a `clk` and a synchronous `rst`."""
+    """A component as Verilog-2005, with a `clk` and a synchronous `rst`."""
     if not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII):
         raise InputError(f"a module name takes letters, digits and underscores, not {name!r}")
-    # `proc` leaves no `always @*`, which some simulators never wake up. Scratch buffers lose their
-    # initial values, which the iCE40's large single-port RAM cannot have.
-    script = """
-        read_rtlil design.il; proc -norom; delete t:$meminit_v2 r:MEMID=*scratch %i;
-        flatten -noscopeinfo; opt_clean -purge; opt -keepdc -nodffe -nosdff -purge;
-        memory_collect;
-        attrmap -remove src -remove hdlname -remove generator -remove unused_bits;
-        attrmap -modattr -remove src -remove generator -remove top;
-        write_verilog design.v
-    """
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "design.il").write_text(rtlil.convert(component, name, emit_src=False))
-        yosys(" ".join(script.split()), Path(folder))
+        Path(folder, "export.ys").write_text(EXPORT)
+        yosys("script export.ys", Path(folder))
         text = Path(folder, "design.v").read_text()
     return text[text.index("module ") :]

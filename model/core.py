@@ -33,9 +33,17 @@ class Core(Spec):
         """The bit-exact model, fresh from reset."""
         raise NotImplementedError
 
+    def lane_choices(self) -> list[int | None]:
+        """The degrees of parallelism to build with, from the usual one down. None is no choice."""
+        return [None]
+
+    def rough_clocks(self, lanes: int | None = None) -> int:
+        """About how many clocks a row takes, for budgets and time-outs."""
+        raise NotImplementedError
+
     def slowest_row(self) -> int:
         """More clocks than any build of this core can spend on one row."""
-        raise NotImplementedError
+        return 2 * self.rough_clocks(self.lane_choices()[-1])
 
     def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
         """For each input row, whether the chip has to clip it although it fits the port."""

@@ -116,7 +116,9 @@ class Design(Spec):
             fields = json.loads(path.read_bytes())
             version = fields["bitpond_design"]
         except json.JSONDecodeError as error:
-            raise InputError(f"{path} is not a whole design file: its JSON fails ({error})") from None
+            raise InputError(
+                f"{path} is not a whole design file: its JSON fails ({error})"
+            ) from None
         except (ValueError, LookupError, TypeError, RecursionError):
             raise InputError(f"{path} is not a bitpond design file") from None
         if version != FORMAT:

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from .errors import InputError
@@ -32,8 +32,10 @@ def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> None:
             Path(draft, name).replace(folder / name)
 
 
-def check_file(path: Path) -> None:
-    """Refuse a path where no file can go. Call it before slow work."""
+def check_file(path: Path, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse a path where no file can go, or one of a job's `inputs`. Call it before slow work."""
+    if any(other and path.is_file() and path.samefile(other) for other in inputs):
+        raise InputError(f"{path} is one of the input files: write the output elsewhere")
     if path.is_dir():
         raise InputError(f"cannot write the file {path}: it is a folder")
     check_folder(path.parent)

@@ -33,7 +33,9 @@ class Region:
 
     def columns(self) -> list[Ints]:
         """The rows cut into 16-bit words, lowest first."""
-        bits = np.hstack([values[:, None] >> np.arange(n) & 1 for n, values in self.fields.values()])
+        bits = np.hstack(
+            [values[:, None] >> np.arange(n) & 1 for n, values in self.fields.values()]
+        )
         words = np.split(bits, range(WORD_BITS, bits.shape[1], WORD_BITS), axis=1)
         return [word @ (1 << np.arange(word.shape[1])) for word in words]
 

@@ -1,5 +1,6 @@
 """The outer shape that every kind of design has, and the interface that runs it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntFlag
 from typing import NamedTuple
@@ -42,6 +43,13 @@ class Ports:
         """For each input row, whether an output row follows."""
         return marks & Mark.END_SEQUENCE != 0 if self.per_sequence else np.ones(len(marks), bool)
 
+    def empty_trace(self, marks: Ints, states: bool) -> "Trace":
+        """Room for what a run of rows with these marks gives."""
+        return Trace(
+            np.empty((np.count_nonzero(self.answered(marks)), self.output_words), np.int64),
+            np.empty((len(marks) * states, self.states), np.int16),
+        )
+
 
 class Trace(NamedTuple):
     """The output rows of a run, and the states after each input row (no rows unless asked for)."""
@@ -53,8 +61,13 @@ class Trace(NamedTuple):
 class Backend:
     """A design, running: the model, a simulation of its hardware, or a board."""
 
+    batch_states = 1 << 26
+    """Long runs go in batches of this many state updates, to keep memory flat and Ctrl-C quick."""
+
     def __init__(self, ports: Ports) -> None:
         self.ports = ports
+        self.on_progress: Callable[[float], None] = lambda share: None
+        """Told how much is done of a run that takes several batches."""
 
     def reset(self) -> None:
         """Return to the state at power-up."""
@@ -72,7 +85,18 @@ class Backend:
         flags = np.zeros(len(rows), np.uint8) if marks is None else np.asarray(marks)
         check_shape("the marks", flags, (len(rows),))
         check_range("a mark", flags, 0, (1 << MARK_BITS) - 1)
-        return self._run(np.ascontiguousarray(rows, np.int32), flags.astype(np.uint8), states)
+        rows, flags = np.ascontiguousarray(rows, np.int32), flags.astype(np.uint8)
+        size = max(1, self.batch_states // self.ports.states)
+        if len(rows) <= size:
+            return self._run(rows, flags, states)
+        trace = self.ports.empty_trace(flags, states)
+        answers = np.concatenate([[0], self.ports.answered(flags).cumsum()])
+        for start in range(0, len(rows), size):
+            end = min(start + size, len(rows))
+            part = self._run(rows[start:end], flags[start:end], states)
+            trace.outputs[answers[start] : answers[end]], trace.states[start:end] = part
+            self.on_progress(end / len(rows))
+        return trace
 
     def step(self, row: ArrayLike, mark: int = 0) -> Trace:
         """Run one row, and return its states too."""

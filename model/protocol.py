@@ -8,12 +8,16 @@ from typing import NamedTuple
 from .core import ID_BYTES
 
 VERSION = 1
+BAUDS = (3_000_000, 1_000_000, 115_200)
+"""The rates that boards are built for, in the order that the driver tries them."""
 FLAG, ESCAPE, ESCAPE_XOR = 0x7E, 0x7D, 0x20
 HEADER = struct.Struct("<BH")
 CRC_BYTES = 4
 MAX_FRAME = 255
 """The most bytes in a frame, header and CRC included, before escaping."""
 MAX_PAYLOAD = MAX_FRAME - HEADER.size - CRC_BYTES
+FRAME_EFFICIENCY = MAX_PAYLOAD / (MAX_FRAME * (1 + 2 / 256) + 2)
+"""The payload's share of the wire, after flags and the escapes that random bytes need."""
 OFFSET_BITS = 16
 
 IDENTITY_COLUMN = 0xFF

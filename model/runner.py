@@ -40,10 +40,7 @@ class ForecasterModel(Backend):
         )
 
     def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
-        trace = Trace(
-            np.empty((len(rows), self.ports.output_words), np.int64),
-            np.empty((len(rows) * states, self.ports.states), np.int16),
-        )
+        trace = self.ports.empty_trace(marks, states)
         _forecast(
             self._plan, self._wiring, self._readout, self._limit, self._memory, rows, marks, *trace
         )
@@ -100,7 +97,7 @@ def _step(p: Plan, window: Ints, states: Ints, t: int) -> None:
 class Pool:
     """A reservoir that sums its states over each segment of each sequence."""
 
-    def __init__(self, reservoir: Reservoir, segments: int, step_bits: int) -> None:
+    def __init__(self, reservoir: Reservoir, segments: int = 1, step_bits: int = 0) -> None:
         self._plan = kernel.plan(reservoir)
         self._shape = (segments, reservoir.nodes + 1)
         self._most_steps = 1 << step_bits
@@ -116,6 +113,7 @@ class Pool:
 
     def run(self, rows: Ints, marks: Ints, states: bool = False) -> Trace:
         """The sums of each sequence that ends among these rows, segment after segment."""
+        rows = np.ascontiguousarray(rows, np.int32)
         pooled = np.empty((np.count_nonzero(marks & END_SEQUENCE), *self._shape), np.int64)
         recorded = np.empty((len(rows) * states, self._plan.nodes), np.int16)
         _pool(self._plan, self._most_steps, self._memory, rows, marks, pooled, recorded)
@@ -166,4 +164,4 @@ class ClassifierModel(Backend):
 
 def reservoir_states(reservoir: Reservoir, rows: Ints, marks: Ints) -> Ints:
     """Every node's state after each row of 16-bit inputs, from reset."""
-    return Pool(reservoir, 1, 0).run(np.ascontiguousarray(rows, np.int32), marks, True).states
+    return Pool(reservoir).run(rows, marks, states=True).states

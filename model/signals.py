@@ -34,11 +34,19 @@ def as_sequences(signals: Any, name: str = "X", channels: int | None = None) -> 
 
 def _as_series(values: Any, name: str, channels: int | None) -> Floats:
     try:
-        series = np.asarray(values, float)
+        series = np.asarray(values)
+        if series.dtype.kind == "c":
+            raise ValueError("Complex data not supported")
+        series = series.astype(float, copy=False)
     except ValueError as error:
         raise InputError(f"{name} must hold numbers: {error}") from None
-    if series.ndim not in (1, 2) or not series.size:
+    if series.ndim not in (1, 2):
         raise InputError(f"{name} must be (steps,) or (steps, channels), not {series.shape}")
+    if not series.size:
+        lacking = "feature" if len(series) else "sample"
+        raise InputError(
+            f"{name} has 0 {lacking}(s) (shape={series.shape}) while a minimum of 1 is required."
+        )
     series = series.reshape(len(series), -1)
     if channels not in (None, series.shape[1]):
         raise InputError(f"{name} has {series.shape[1]} channels, where {channels} are expected")

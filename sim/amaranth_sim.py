@@ -14,6 +14,8 @@ from .bench import DRIVEN, WATCHED, Job, Simulation, drive, observe
 class AmaranthSimulation(Simulation):
     """About a thousand clocks a second."""
 
+    batch_states = 2000
+
     def __init__(self, core: Core, lanes: int | None = None, stalls: float = 0.0) -> None:
         super().__init__(core, stalls)
         top = Module()

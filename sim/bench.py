@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from bitpond.model import Backend, Core, ToolError, Trace
+from bitpond.model import Backend, Core, Mark, ToolError, Trace
 from bitpond.model.spec import Ints, check_range
 
 DRIVEN = ("rst", "s_axis_tvalid", "s_axis_tdata", "s_axis_tuser", "m_axis_tready")
@@ -71,8 +71,17 @@ def observe(job: Job, pins: Ints) -> bool:
     return bool(min(room) > 0 and tally[QUIET] < (LINGER if answered else job.patience))
 
 
+class Clocks(NamedTuple):
+    """From one row to the next, and from a row's first word to the last word of its answer."""
+
+    per_row: int
+    latency: int
+
+
 class Simulation(Backend):
     """A simulated core. Its source and its sink each stall in a random share `stalls` of clocks."""
+
+    batch_states = 200_000
 
     def __init__(self, core: Core, stalls: float = 0.0) -> None:
         super().__init__(core.ports)
@@ -105,26 +114,19 @@ class Simulation(Backend):
         nothing = np.zeros(0, np.uint8)
         self.simulate(self.job(nothing, nothing)._replace(reset=True))
 
-    def clocks_per_row(self) -> int:
-        """Clocks from one row to the next in a steady stream."""
-        words = self.ports.input_words
-        job = self.simulate(self.job(np.zeros((3, words), np.int32), np.zeros(3, np.uint8)))
-        return int(job.sent_at[2 * words] - job.sent_at[words])
+    def clocks(self) -> Clocks:
+        """Count the clocks of a row in a steady stream."""
+        words, marks = self.ports.input_words, np.array([0, 0, Mark.END_SEQUENCE], np.uint8)
+        job = self.simulate(self.job(np.zeros((3, words), np.int32), marks))
+        before, last = job.sent_at[[words, 2 * words]]
+        return Clocks(int(last - before), int(job.tally[CLOCK] - job.tally[QUIET] - last))
 
     def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
-        per_job = max(1, 200_000 // self.ports.states)  # keeps memory flat, and Ctrl-C quick
-        traces = [
-            self._trace(self.job(rows[at : at + per_job], marks[at : at + per_job]), states)
-            for at in range(0, max(len(rows), 1), per_job)
-        ]
-        return Trace(*(np.concatenate(parts) for parts in zip(*traces, strict=True)))
-
-    def _trace(self, job: Job, keep_states: bool) -> Trace:
-        job = self.simulate(job)
-        outputs, lasts, states = job.outputs[:-1], job.lasts[:-1], job.states[:-1]
+        job = self.simulate(self.job(rows, marks))
+        outputs, lasts, seen = job.outputs[:-1], job.lasts[:-1], job.states[:-1]
         for what, got, due in [
             ("gave {} output words", job.tally[OUTPUTS], len(outputs)),
-            ("gave {} states", job.tally[STATES], len(states)),
+            ("gave {} states", job.tally[STATES], len(seen)),
             ("took {} input words", job.tally[SENT], len(job.words)),
         ]:
             if got != due:
@@ -132,5 +134,5 @@ class Simulation(Backend):
         width = self.ports.output_words
         if (lasts != (np.arange(len(lasts)) % width == width - 1)).any():
             raise ToolError("the simulated core marked the wrong output word as a row's last")
-        states = states.reshape(-1, self.ports.states)
-        return Trace(outputs.reshape(-1, width), states if keep_states else states[:0].copy())
+        seen = seen.reshape(-1, self.ports.states)
+        return Trace(outputs.reshape(-1, width), seen if states else seen[:0])

@@ -58,7 +58,7 @@ def _netlist(verilog: bytes) -> dict[str, Any]:
         Path(folder, "design.v").write_bytes(verilog)
         yosys(
             "read_verilog -noblackbox design.v; hierarchy -check -auto-top; proc -norom; "
-            "flatten -noscopeinfo; opt_expr; opt_clean; memory_collect; async2sync; dffunmap; "
+            "setattr -mod -unset keep_hierarchy; flatten -noscopeinfo; opt_expr; opt_clean; memory_collect; async2sync; dffunmap; "
             f"pmuxtree; techmap {others}; opt_expr; opt_clean; write_json design.json",
             Path(folder),
         )

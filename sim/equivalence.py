@@ -38,7 +38,6 @@ def compare(
     backend: Backend,
     rows: Ints,
     marks: Ints,
-    *,
     reset_at: int | None = None,
     progress: Callable[[int], None] = lambda done: None,
 ) -> Comparison:

@@ -18,6 +18,8 @@ from .bench import Job, Simulation
 class IcarusSimulation(Simulation):
     """Some thousands of clocks a second."""
 
+    batch_states = 5000
+
     def __init__(self, core: Core, verilog: bytes, stalls: float = 0.0) -> None:
         super().__init__(core, stalls)
         try:
@@ -36,7 +38,11 @@ class IcarusSimulation(Simulation):
         self._folder = folder = Path(self._temporary.name)
         (folder / "design.v").write_bytes(verilog)
         (folder / "options").write_text("+timescale+1ns/1ps\n")
-        run("iverilog", ["iverilog", "-f", "options", "-s", top, "-o", "sim.vvp", "design.v"], folder)
+        run(
+            "iverilog",
+            ["iverilog", "-f", "options", "-s", top, "-o", "sim.vvp", "design.v"],
+            folder,
+        )
 
         def simulate(address: Any) -> None:
             with suppress(SystemExit, RuntimeError):  # failures reach `simulate` as a closed line

@@ -48,7 +48,9 @@ class Translation:
         self._initial = {
             bit: level
             for net in netlist["netnames"].values()
-            for bit, level in zip(net["bits"], net["attributes"].get("init", "")[::-1], strict=False)
+            for bit, level in zip(
+                net["bits"], net["attributes"].get("init", "")[::-1], strict=False
+            )
         }
 
         for index, bits in enumerate(inputs):
@@ -186,7 +188,9 @@ class Translation:
             for address, data, enable in zip(*columns, strict=True):
                 old = b.load(target := place(address), typ=word, align=8)
                 change = b.xor(old, self._value(data, word.width))
-                b.store(b.xor(old, b.and_(change, self._value(enable, word.width))), target, align=8)
+                b.store(
+                    b.xor(old, b.and_(change, self._value(enable, word.width))), target, align=8
+                )
 
         count = len(ports["RD_CLK"])
         for address, data in zip(split("RD_ADDR", count), split("RD_DATA", count), strict=True):

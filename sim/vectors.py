@@ -11,7 +11,9 @@ def stimulus(ports: Ports, count: int, seed: int = 0) -> tuple[Ints, Ints]:
     rng = np.random.default_rng(seed)
     shape, (low, high) = (count, ports.input_words), signed_range(ports.input_bits)
     unit = min(high, signed_range(16)[1])
-    phases = np.arange(count)[:, None] * rng.uniform(0.05, 0.3, shape[1]) + rng.uniform(0, 6, shape[1])
+    phases = np.arange(count)[:, None] * rng.uniform(0.05, 0.3, shape[1]) + rng.uniform(
+        0, 6, shape[1]
+    )
     smooth = np.rint(0.6 * unit * np.sin(phases)).astype(np.int64)
     patterns = [
         smooth,
@@ -28,6 +30,8 @@ def stimulus(ports: Ports, count: int, seed: int = 0) -> tuple[Ints, Ints]:
     rows = np.choose(stretch[:, None] % len(patterns), patterns)
     ending = 0.2 if ports.per_sequence else 0.02
     chances = {Mark.END_SEGMENT: 0.3, Mark.END_SEQUENCE: ending, Mark.FEED_BACK: 0.15}
-    marks = np.sum([mark * (rng.random(count) < chance) for mark, chance in chances.items()], axis=0)
+    marks = np.sum(
+        [mark * (rng.random(count) < chance) for mark, chance in chances.items()], axis=0
+    )
     marks[-1:] |= Mark.END_SEQUENCE
     return rows.astype(np.int32), marks.astype(np.uint8)

@@ -1,0 +1,80 @@
+"""Lattice iCE40."""
+
+from bisect import bisect
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from amaranth import Instance, Module, Signal
+
+from .family import TOP, Family
+
+
+class Ice40(Family):
+    """Yosys, nextpnr-ice40 and icepack."""
+
+    placer = "nextpnr-ice40"
+    suffix = ".bin"
+    resources = {  # noqa: RUF012
+        "logic_cells": "ICESTORM_LC",
+        "block_rams": "ICESTORM_RAM",
+        "dsps": "ICESTORM_DSP",
+    }
+
+    def __init__(self, platform: Any) -> None:
+        super().__init__(platform)
+        self._ultra = platform.device.startswith(("iCE40UP", "iCE5LP"))
+        # nextpnr does not time the inside of a DSP block, so chips that have them stay at 48 MHz.
+        self.top_mhz = 48 if self._ultra else 100
+
+    def pll_settings(self) -> Iterator[tuple[float, dict[str, Any]]]:
+        for divr, divf, divq in product(reversed(range(16)), range(128), range(1, 7)):
+            detector = self.input_mhz / (divr + 1)
+            oscillator = detector * (divf + 1)
+            if (
+                10 <= detector <= 133
+                and 533 <= oscillator <= 1066
+                and 16 <= oscillator / 2**divq <= 275
+            ):
+                filter_range = 1 + bisect([17, 26, 44, 66, 101], detector)
+                settings = {"DIVR": divr, "DIVF": divf, "DIVQ": divq, "FILTER_RANGE": filter_range}
+                yield oscillator / 2**divq, settings
+
+    def add_pll(self, m: Module, settings: dict[str, Any], clock: Signal, locked: Signal) -> None:
+        platform = self.platform
+        if (platform.package, platform.lookup(platform.default_clk).ios[0].names) == (
+            "SG48",
+            ["35"],
+        ):
+            pad = platform.request(platform.default_clk, dir="-")  # this is the PLL's own pin
+            cell, source = "SB_PLL40_PAD", ("i", "PACKAGEPIN", pad.io)
+        else:
+            cell, source = "SB_PLL40_CORE", ("i", "REFERENCECLK", self.oscillator(m))
+        m.submodules.pll = Instance(
+            cell,
+            source,
+            *(("p", name, value) for name, value in settings.items()),
+            p_FEEDBACK_PATH="SIMPLE",
+            i_RESETB=1,
+            i_BYPASS=0,
+            o_PLLOUTGLOBAL=clock,
+            o_LOCK=locked,
+        )
+
+    def mapping(self) -> str:
+        # Rare clock enables would each tie up a whole block of eight cells.
+        command = "synth_ice40 -dffe_min_ce_use 4"
+        if self._ultra:
+            return f"{command} -dsp -spram -device u"
+        return f"setattr -mod -unset keep_hierarchy; {command}"  # so that multipliers can shrink
+
+    def placement(self) -> list[str]:
+        platform = self.platform
+        package = platform.package.lower() + platform._nextpnr_package_options.get(
+            platform.device, ""
+        )
+        device = platform._nextpnr_device_options[platform.device]
+        return [device, "--package", package, "--pcf", f"{TOP}.pcf", "--asc", f"{TOP}.asc"]
+
+    def packing(self) -> tuple[str, list[str]]:
+        return "icepack", [f"{TOP}.asc", TOP + self.suffix]

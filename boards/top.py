@@ -1,0 +1,106 @@
+"""The design as a board holds it: the link's Verilog, between a PLL and the UART's pins."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth import ClockDomain, Const, Elaboratable, Instance, Module, Signal
+from amaranth.lib import io
+from amaranth.lib.cdc import FFSynchronizer
+
+from bitpond.hdl import hardware
+from bitpond.hdl.link import Link
+from bitpond.hdl.verilog import to_verilog
+from bitpond.model import Core, InputError
+from bitpond.model.protocol import BAUDS, MAX_FRAME
+
+from .catalog import Board
+from .family import Family
+
+LINK_MODULE = "bitpond_link"
+MIN_DIVISOR = 8
+MAX_BAUD_ERROR = 0.0102
+START_MICROSECONDS = 20
+"""iCE40 block RAM reads as zeros for some microseconds after configuration."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    """A clock and a baud rate that go together."""
+
+    mhz: float
+    baud: int
+
+    @property
+    def divisor(self) -> int:
+        """Clocks per bit."""
+        return round(self.mhz * 1e6 / self.baud)
+
+    @property
+    def usable(self) -> bool:
+        """Whether the UART's rate comes close enough to the baud rate."""
+        return (
+            self.divisor >= MIN_DIVISOR
+            and abs(self.mhz * 1e6 / self.divisor / self.baud - 1) <= MAX_BAUD_ERROR
+        )
+
+
+def timings(board: Board, family: Family, mhz: float | None = None) -> list[Timing]:
+    """The clocks to try, fastest first: all at the board's baud rate, or the one nearest `mhz`."""
+    clocks = sorted(dict(family.pll_settings()), reverse=True)
+    if mhz is None:
+        found = [Timing(clock, board.baud) for clock in clocks if clock <= family.top_mhz]
+    else:
+        nearest = min(clocks, key=lambda clock: abs(clock - mhz))
+        if not abs(nearest - mhz) <= 0.1 * mhz:
+            raise InputError(
+                f"the {board.name} cannot make a clock of {mhz:g} MHz: the nearest is {nearest:g}"
+            )
+        found = [Timing(nearest, baud) for baud in (board.baud, *BAUDS) if baud <= board.baud]
+    if not (found := [timing for timing in found if timing.usable]):
+        raise InputError(f"no clock of the {board.name} gives {board.baud:,} baud")
+    return found if mhz is None else found[:1]
+
+
+def link_verilog(core: Core, board: Board, timing: Timing, lanes: int | None) -> str:
+    """All of a board's logic but the clock: what is synthesised, and what the emulator runs."""
+    ports = core.ports
+    row_bytes = (
+        max(ports.input_words * ports.input_bits, ports.output_words * ports.output_bits) // 8
+    )
+    size = max(board.buffer_bytes, 1 << (row_bytes + 2 * MAX_FRAME).bit_length())
+    return to_verilog(
+        Link(hardware(core, lanes), timing.divisor, size, board.buffer_ram), LINK_MODULE
+    )
+
+
+class Top(Elaboratable):
+    """Holds the link in reset until the PLL has locked and the block RAM is awake."""
+
+    def __init__(self, family: Family, mhz: float) -> None:
+        self._family, self._mhz = family, mhz
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.domains.sync = domain = ClockDomain(reset_less=True)
+        locked, steady, running = Signal(), Signal(), Signal()
+        self._family.add_pll(m, dict(self._family.pll_settings())[self._mhz], domain.clk, locked)
+        m.submodules.lock = FFSynchronizer(locked, steady)
+        timer = Signal(int(START_MICROSECONDS * self._mhz).bit_length() + 1)
+        with m.If(~steady):
+            m.d.sync += timer.eq(0)
+        with m.Elif(~timer[-1]):
+            m.d.sync += timer.eq(timer + 1)
+        m.d.sync += running.eq(timer[-1])
+
+        uart = platform.request("uart", 0, dir="-")
+        m.submodules.rx = rx = io.Buffer("i", uart.rx)
+        m.submodules.tx = tx = io.Buffer("o", uart.tx)
+        m.submodules.link = Instance(
+            LINK_MODULE, i_clk=domain.clk, i_rst=~running, i_rx=rx.i, o_tx=tx.o
+        )
+        if ("uart_tx_enable", 0) in platform.resources:
+            m.submodules.enable = enable = io.Buffer(
+                "o", platform.request("uart_tx_enable", dir="-")
+            )
+            m.d.comb += enable.o.eq(Const(1))
+        return m

@@ -1,0 +1,66 @@
+"""The list of commands, and what every one of them does about errors."""
+
+import os
+import signal
+import sys
+import warnings
+
+import typer
+
+from . import board, demo, hardware, running, training
+from .console import tell
+
+app = typer.Typer(
+    help="Turn a time series into a small, verified FPGA design.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    demo.demo,
+    training.train,
+    running.predict,
+    running.generate,
+    hardware.verilog,
+    hardware.verify,
+    hardware.build,
+    board.flash,
+    board.load,
+    board.emulate,
+    board.boards,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    """Run the command line, and exit."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    sys.exit(run(sys.argv[1:] or ["--help"]))
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command line and return its exit status."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: tell("warning", message)
+        try:
+            return int(app(arguments, prog_name="bitpond", standalone_mode=False) or 0)
+        except (typer.Abort, KeyboardInterrupt):
+            return 130
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
+        except typer.TyperException as error:
+            tell("error", error.format_message())
+            return 2
+        except OSError as error:
+            tell("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        except MemoryError:
+            tell("error", "out of memory")
+        except Exception as error:
+            from bitpond.model import BitpondError
+
+            if not isinstance(error, BitpondError):
+                raise
+            tell("error", error)
+        return 1

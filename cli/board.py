@@ -1,0 +1,70 @@
+"""`bitpond flash`, `load`, `emulate` and `boards`."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from .console import progress, show
+from .options import Baud, BoardName, Json, Lanes, Model
+
+
+def flash(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The folder that `build` wrote.")],
+    persistent: Annotated[
+        bool, Option("--persistent", help="Write the flash even if the board can load SRAM.")
+    ] = False,
+    port: Annotated[
+        str | None, Option(help="The board's serial port. Default: look for it.")
+    ] = None,
+    self_test: Annotated[bool, Option(help="Check the board against the model afterwards.")] = True,
+    as_json: Json = False,
+) -> None:
+    """Program a board with openFPGALoader, and test it."""
+    with progress() as report:
+        from bitpond.flow.flash import flash
+
+        done = flash(folder, persistent=persistent, port=port, self_test=self_test, progress=report)
+    tested = (
+        f" It matched the model on {done.samples} samples, on {done.port}." if done.port else ""
+    )
+    show(as_json, vars(done), f"Wrote the {done.board}'s {done.memory}.{tested}")
+
+
+def load(
+    model: Model,
+    port: Annotated[str, Argument(metavar="PORT", help="The board's serial port.")],
+    baud: Baud = None,
+    as_json: Json = False,
+) -> None:
+    """Send a design of the same shape, such as one with a new readout, to a running board."""
+    from bitpond.host.driver import connect
+    from bitpond.model import Design
+
+    core = Design.load(model).core
+    connect(core, port, baud=baud, load=True).close()
+    result = {"port": port, "design_id": core.design_id()}
+    show(as_json, result, f"The board on {port} holds {model} until it is next powered up")
+
+
+def emulate(
+    model: Model, board: BoardName = "icebreaker", lanes: Lanes = None, as_json: Json = False
+) -> None:
+    """Serve a simulated board on a pseudo-terminal, whose name is printed, until Ctrl-C."""
+    with progress() as report:
+        from bitpond.flow.emulate import emulate
+        from bitpond.model import Design
+
+        emulator = emulate(Design.load(model), board, lanes=lanes, progress=report)
+    with closing(emulator), suppress(KeyboardInterrupt):
+        show(as_json, {"port": emulator.port}, emulator.port)
+        emulator.wait()
+
+
+def boards(as_json: Json = False) -> None:
+    """List the boards that `build` knows."""
+    from bitpond.boards.catalog import BOARDS
+
+    listed = [{"name": b.name, "title": b.title, "baud": b.baud} for b in BOARDS.values()]
+    show(as_json, {"boards": listed}, "\n".join(f"{b['name']:<14}{b['title']}" for b in listed))

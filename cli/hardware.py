@@ -1,0 +1,132 @@
+"""`bitpond verilog`, `verify` and `build`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from .console import progress, show, tell
+from .options import Baud, BoardName, Folder, Json, Lanes, Model, SequenceColumn
+
+if TYPE_CHECKING:
+    from bitpond.flow.manifest import Manifest
+    from bitpond.sim.equivalence import Comparison
+
+
+def verilog(
+    model: Model,
+    output: Folder,
+    lanes: Lanes = None,
+    module: Annotated[str, Option(help="The module's name, and the files'.")] = "bitpond_core",
+    as_json: Json = False,
+) -> None:
+    """Write the core as one Verilog file, with a self-checking test bench and a data sheet."""
+    with progress() as report:
+        from bitpond.flow.export import write_verilog
+        from bitpond.model import Design
+
+        path = write_verilog(
+            Design.load(model), output, lanes=lanes, module=module, progress=report
+        )
+    show(as_json, {"verilog": path}, f"Wrote {path}, with its test bench, vectors and data sheet")
+
+
+def verify(
+    model: Model,
+    data: Annotated[
+        Path | None, Argument(metavar="[DATA]", help="Inputs to use in place of generated vectors.")
+    ] = None,
+    on: Annotated[str, Option(help="rtl, amaranth, cocotb, netlist, or a serial port.")] = "rtl",
+    verilog: Annotated[
+        Path | None, Option(metavar="FILE", help="Check this file, as it powers up.")
+    ] = None,
+    samples: Annotated[
+        int | None, Option(help="How many. The default suits the simulator.")
+    ] = None,
+    waveform: Annotated[
+        Path | None, Option(metavar="FILE.vcd", help="Dump the first step that differs.")
+    ] = None,
+    sequence: SequenceColumn = None,
+    lanes: Lanes = None,
+    baud: Baud = None,
+    as_json: Json = False,
+) -> None:
+    """Compare every state and output of the hardware with the model, bit for bit."""
+    with progress() as report:
+        from bitpond.flow.verify import verify
+        from bitpond.host.data import read_inputs
+        from bitpond.model import Design
+
+        design = Design.load(model)
+        comparison = verify(
+            design,
+            read_inputs(data, design, sequence).inputs if data else None,
+            on,
+            samples=samples,
+            verilog=verilog,
+            lanes=lanes,
+            baud=baud,
+            waveform=waveform,
+            progress=report,
+        )
+    show(as_json, *verification_result(comparison, on))
+    exit_on_mismatch(comparison)
+
+
+def verification_result(comparison: "Comparison", on: str) -> tuple[dict[str, Any], str]:
+    """What to print of a comparison."""
+    samples, mismatches, first = comparison.samples, comparison.mismatches, comparison.first
+    result = {
+        "on": on,
+        "samples": samples,
+        "mismatches": mismatches,
+        "first": first and vars(first),
+    }
+    return result, f"Compared {samples:,} samples on {on} with the model: {mismatches:,} mismatches"
+
+
+def exit_on_mismatch(comparison: "Comparison") -> None:
+    """Fail the command if the hardware differs from the model."""
+    if comparison.first:
+        tell("error", f"first mismatch at {comparison.first}")
+        raise Exit(1)
+
+
+def build(
+    model: Model,
+    board: BoardName,
+    output: Folder,
+    clock: Annotated[
+        float | None, Option(metavar="MHZ", help="Default: the fastest that the design meets.")
+    ] = None,
+    lanes: Lanes = None,
+    baud: Baud = None,
+    as_json: Json = False,
+) -> None:
+    """Make a bitstream of the design behind a serial link."""
+    with progress() as report:
+        from bitpond.flow.build import build
+        from bitpond.model import Design
+
+        design = Design.load(model)
+        manifest = build(
+            design, board, output, clock_mhz=clock, lanes=lanes, baud=baud, progress=report
+        )
+    show(as_json, *build_result(manifest, output))
+
+
+def build_result(manifest: "Manifest", folder: Path) -> tuple[dict[str, Any], str]:
+    """What to print of a build."""
+    result, path = manifest.model_dump(), folder / manifest.bitstream
+    titles = {"logic_cells": "logic cells", "block_rams": "block RAMs", "dsps": "DSP blocks"}
+    lines = [f"Wrote {path} for the {manifest.board}. After place and route:"]
+    lines += [
+        f"  {t:<13}{result[key]:,} of {manifest.available[key]:,}" for key, t in titles.items()
+    ]
+    lines += [
+        f"  clock        {manifest.clock_mhz:g} MHz (Fmax {manifest.fmax_mhz:g} MHz)",
+        f"  core         {manifest.samples_per_second:,} samples/s, "
+        f"at {manifest.cycles_per_sample:,} clocks each",
+        f"  serial link  up to {manifest.link_samples_per_second:,} samples/s, at {manifest.baud:,} baud",
+    ]
+    return result | {"bitstream": path}, "\n".join(lines)

@@ -1,0 +1,31 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Model = Annotated[Path, Argument(metavar="MODEL", help="A design file.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object on standard output.")]
+Folder = Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write into.")]
+BoardName = Annotated[str, Option("--board", metavar="NAME", help="One of `bitpond boards`.")]
+Lanes = Annotated[
+    int | None,
+    Option(
+        "--lanes",
+        "--bits-per-clock",
+        help="Stream bits per clock: a power of two from 1 (bit-serial) to the stream length. "
+        "The default is up to 256.",
+    ),
+]
+Baud = Annotated[
+    int | None, Option(min=1, help="The serial link's rate, if not the board's usual one.")
+]
+SequenceColumn = Annotated[
+    str | None, Option("--sequence", metavar="COL", help="The column that tells sequences apart.")
+]
+RunOn = Annotated[str, Option(help="model, amaranth, rtl, cocotb, netlist, or a serial port.")]
+CsvFile = Annotated[
+    Path | None,
+    Option("-o", "--output", metavar="FILE", help="The CSV file to write, or else print it."),
+]

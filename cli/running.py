@@ -1,0 +1,80 @@
+"""`bitpond predict` and `bitpond generate`."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from .console import progress, show
+from .options import Baud, CsvFile, Json, Lanes, Model, RunOn, SequenceColumn
+
+Data = Annotated[Path, Argument(metavar="DATA", help="A table, an .npy array or a .ts file.")]
+
+
+def predict(
+    model: Model,
+    data: Data,
+    on: RunOn = "model",
+    output: CsvFile = None,
+    sequence: SequenceColumn = None,
+    lanes: Lanes = None,
+    baud: Baud = None,
+    as_json: Json = False,
+) -> None:
+    """Run a design on data: one CSV row for each input row, or for each classified sequence."""
+    _run(model, data, on, output, sequence, lanes, baud, as_json, None)
+
+
+def generate(
+    model: Model,
+    data: Data,
+    steps: Annotated[int, Option(help="How many rows to generate.")] = 100,
+    on: RunOn = "model",
+    output: CsvFile = None,
+    lanes: Lanes = None,
+    baud: Baud = None,
+    as_json: Json = False,
+) -> None:
+    """Continue a series by feeding a design's forecasts back to it."""
+    _run(model, data, on, output, None, lanes, baud, as_json, steps)
+
+
+def _run(
+    model: Path,
+    data: Path,
+    on: str,
+    output: Path | None,
+    sequence: str | None,
+    lanes: int | None,
+    baud: int | None,
+    as_json: bool,
+    steps: int | None,
+) -> None:
+    with progress() as report:
+        from bitpond.flow.backends import open_backend
+        from bitpond.host.data import read_inputs, to_csv
+        from bitpond.model import Design
+        from bitpond.model.files import check_file, write_file
+
+        if output:
+            check_file(output, inputs=[model, data])
+        design = Design.load(model)
+        signals = read_inputs(data, design, sequence).inputs
+        with closing(open_backend(design, on, lanes=lanes, baud=baud, progress=report)) as backend:
+            backend.on_progress = lambda share: report("Running", share)
+            if steps is None:
+                rows = design.predict(signals, backend)
+            else:
+                rows = design.generate(signals, steps, backend)
+        names = [f"predicted_{channel.name}" for channel in design.outputs] or ["label"]
+        if output:
+            write_file(output, to_csv(names, rows))
+    if output:
+        show(
+            as_json, {"output": output, "rows": len(rows)}, f"Wrote {len(rows):,} rows to {output}"
+        )
+    elif as_json:
+        show(True, {"columns": names, "rows": len(rows), "predictions": rows.tolist()}, "")
+    else:
+        print(to_csv(names, rows), end="")

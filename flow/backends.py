@@ -1,0 +1,77 @@
+"""Choosing where a design runs."""
+
+from pathlib import Path
+
+from bitpond.model import Backend, Design, InputError
+
+from .progress import Progress, silent
+
+SIMULATORS = ("amaranth", "rtl", "cocotb", "netlist")
+
+
+def open_backend(
+    design: Design,
+    on: str = "model",
+    *,
+    verilog: Path | None = None,
+    lanes: int | None = None,
+    baud: int | None = None,
+    stalls: float = 0.0,
+    progress: Progress = silent,
+) -> Backend:
+    """The model, one of the `SIMULATORS`, or the board on a serial port. Close it after use.
+
+    `verilog` is a file to simulate as it stands, in place of freshly generated Verilog.
+    """
+    # Each branch imports only what it needs: Amaranth and Numba are slow to load.
+    core, name = design.core, on.lower()
+    if verilog and name not in SIMULATORS[1:]:
+        raise InputError(f"a Verilog file runs on {', '.join(SIMULATORS[1:])}, not on {on}")
+    if name == "model":
+        return core.model()
+    if name == "amaranth":
+        from bitpond.sim.amaranth_sim import AmaranthSimulation
+
+        return AmaranthSimulation(core, lanes, stalls)
+    if name in SIMULATORS:
+        from bitpond.sim.compiled import CompiledSimulation
+        from bitpond.sim.icarus import IcarusSimulation
+
+        text = simulated_verilog(design, name, verilog, lanes, progress)
+        progress("Compiling the simulation")
+        return (IcarusSimulation if name == "cocotb" else CompiledSimulation)(core, text, stalls)
+    if on.isalpha() and not Path(on).exists():
+        raise InputError(
+            f"cannot run on {on!r}: choose model, {', '.join(SIMULATORS)} or a serial port"
+        )
+    from bitpond.host.driver import connect
+
+    progress(f"Connecting to {on}")
+    return connect(core, on, baud=baud)
+
+
+def simulated_verilog(
+    design: Design, on: str, file: Path | None, lanes: int | None, progress: Progress
+) -> bytes:
+    """The text that a simulator is given."""
+    from bitpond.sim.netlist import synthesised
+
+    from .export import verilog_text
+
+    announce_yosys(progress)
+    if not file:
+        progress("Generating Verilog")
+    text = file.read_bytes() if file else verilog_text(design, lanes).encode()
+    if on != "netlist":
+        return text
+    progress("Synthesising for the iCE40")
+    return synthesised(text)
+
+
+def announce_yosys(progress: Progress) -> None:
+    """Get Yosys's one-off compilation done under a message that explains the wait."""
+    from bitpond.hdl.tools import is_prepared, yowasp
+
+    if not is_prepared("yosys"):
+        progress("Preparing Yosys, which takes a minute the first time")
+        yowasp("yosys", ["-V"], Path.cwd())

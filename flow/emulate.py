@@ -1,0 +1,25 @@
+"""Standing in for a board."""
+
+from bitpond.boards.catalog import find_board
+from bitpond.boards.top import link_verilog, timings
+from bitpond.model import Design
+from bitpond.sim.emulator import Emulator, UartBoard
+
+from .backends import announce_yosys
+from .progress import Progress, silent
+
+
+def emulate(
+    design: Design,
+    board_name: str = "icebreaker",
+    *,
+    lanes: int | None = None,
+    progress: Progress = silent,
+) -> Emulator:
+    """Serve a board's top level, all but its PLL, on a pseudo-terminal. Close it after use."""
+    board = find_board(board_name)
+    timing = timings(board, board.family())[0]
+    announce_yosys(progress)
+    progress("Compiling the board's Verilog")
+    verilog = link_verilog(design.core, board, timing, lanes).encode()
+    return Emulator(UartBoard(verilog, timing.mhz * 1e6 / timing.baud), design.core.slowest_row())

@@ -1,0 +1,85 @@
+"""Flashing a build, and testing the board against the model."""
+
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from serial.tools.list_ports import comports
+
+from bitpond.boards.catalog import Board, find_board
+from bitpond.boards.programmer import program
+from bitpond.host.driver import BoardDriver, connect
+from bitpond.model import Design, LinkError
+from bitpond.sim.equivalence import compare
+from bitpond.sim.vectors import stimulus
+
+from .manifest import DESIGN_FILE, Manifest
+from .progress import Progress, silent
+
+SELF_TEST_SAMPLES = 100
+PORT_PATIENCE = 10.0
+"""Seconds for which a port may be gone after the programmer has had the USB device."""
+
+
+@dataclass(frozen=True)
+class Flashed:
+    """Which `memory` was written and, unless it was skipped, where the self-test passed."""
+
+    board: str
+    memory: str
+    port: str | None = None
+    samples: int = 0
+
+
+def flash(
+    folder: Path | str,
+    *,
+    persistent: bool = False,
+    port: str | None = None,
+    self_test: bool = True,
+    patience: float = PORT_PATIENCE,
+    progress: Progress = silent,
+) -> Flashed:
+    """Program the board, find its port, check the design that it holds, and run test vectors."""
+    folder = Path(folder)
+    manifest = Manifest.load(folder)
+    board, core = find_board(manifest.board), Design.load(folder / DESIGN_FILE).core
+    progress(f"Programming the {board.name}")
+    memory = program(board, folder / manifest.bitstream, persistent=persistent)
+    if not self_test:
+        return Flashed(board.name, memory)
+
+    progress(f"Wrote the {memory}. Looking for the board's serial port")
+    deadline = time.monotonic() + patience
+    while True:
+        failures = []
+        for name in [port] if port else _likely_ports(board):
+            try:
+                driver = connect(core, name, baud=manifest.baud)
+            except LinkError as failure:
+                failures.append(failure)
+                continue
+            progress("Running the self-test")
+            _self_test(driver)
+            return Flashed(board.name, memory, name, SELF_TEST_SAMPLES)
+        if time.monotonic() > deadline:
+            cause = (
+                failures[0]
+                if failures
+                else "no port with its USB ID appeared; name one with --port"
+            )
+            raise LinkError(f"the {memory} was written, but the board was not found: {cause}")
+        time.sleep(0.25)
+
+
+def _likely_ports(board: Board) -> list[str]:
+    """Only ports of the board's own kind of bridge are tried; of a dual one, the second first."""
+    return sorted((p.device for p in comports() if (p.vid, p.pid) == board.usb_id), reverse=True)
+
+
+def _self_test(driver: BoardDriver) -> None:
+    with closing(driver):
+        result = compare(driver.core, driver, *stimulus(driver.ports, SELF_TEST_SAMPLES))
+    if result.first:
+        raise LinkError(f"the board failed its self-test at {result.first}")

@@ -1,0 +1,66 @@
+"""The record that travels with a bitstream."""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from bitpond.model import InputError
+from bitpond.model.spec import Spec
+
+MANIFEST_FILE = "manifest.json"
+DESIGN_FILE = "bitpond_design.json"
+
+
+class Manifest(Spec):
+    """What a build holds and what it achieved after place and route.
+
+    `recipe` is a digest of all that went into it. The link's rate is the wire's limit.
+    """
+
+    board: str
+    bitstream: str
+    sha256: str
+    design_id: str
+    recipe: str
+    tools: dict[str, str]
+    logic_cells: int
+    block_rams: int
+    dsps: int
+    available: dict[str, int]
+    lanes: int | None
+    clock_mhz: float
+    fmax_mhz: float
+    cycles_per_sample: int
+    samples_per_second: int
+    baud: int
+    link_samples_per_second: int
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """The manifest of a build that is whole."""
+        try:
+            manifest = cls(**json.loads((folder / MANIFEST_FILE).read_bytes()))
+            whole = digest((folder / manifest.bitstream).read_bytes()) == manifest.sha256
+        except (OSError, ValueError, TypeError):
+            raise InputError(
+                f"{folder} holds no bitstream: make one with `bitpond build`"
+            ) from None
+        if not whole or not (folder / DESIGN_FILE).is_file():
+            raise InputError(
+                f"the build in {folder} has been changed since it was made: build again"
+            )
+        return manifest
+
+    @classmethod
+    def find(cls, folder: Path) -> Self | None:
+        """The same, or None."""
+        with suppress(InputError):
+            return cls.load(folder)
+        return None
+
+
+def digest(content: bytes) -> str:
+    """SHA-256, as text."""
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,83 @@
+"""Checking hardware against the model."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from bitpond.model import Design, InputError, Mark
+from bitpond.model.files import check_file, write_file
+from bitpond.model.spec import Ints, check_range
+from bitpond.sim.compiled import CompiledSimulation
+from bitpond.sim.equivalence import Comparison, compare
+from bitpond.sim.vectors import stimulus
+
+from .backends import SIMULATORS, open_backend, simulated_verilog
+from .progress import Progress, silent
+
+STALLS = 0.25
+CLOCK_BUDGETS = {"amaranth": 12_000, "cocotb": 40_000, "netlist": 200_000, "rtl": 30_000_000}
+"""By default a simulator gets as many samples as fit in these clocks, some seconds' worth."""
+USUAL_SAMPLES = 5000
+BOARD_SAMPLES = 200
+MAX_SAMPLES = 100_000_000
+
+
+def verify(
+    design: Design,
+    signals: Any = None,
+    on: str = "rtl",
+    *,
+    samples: int | None = None,
+    verilog: Path | None = None,
+    lanes: int | None = None,
+    baud: int | None = None,
+    waveform: Path | None = None,
+    progress: Progress = silent,
+) -> Comparison:
+    """Compare every state and output, under random stalls.
+
+    The input is `signals`, or else generated vectors with a reset among them. On a mismatch, a
+    `waveform` of the Verilog in that step is written if one is asked for.
+    """
+    core, name = design.core, on.lower()
+    if name == "model":
+        raise InputError(f"verify compares the model with {', '.join(SIMULATORS)} or a serial port")
+    if samples is not None:
+        check_range("the number of samples", samples, 1, MAX_SAMPLES)
+    if waveform:
+        check_file(waveform)
+    given = None if signals is None else design.encode(signals)
+    options = {"verilog": verilog, "lanes": lanes, "baud": baud, "stalls": STALLS}
+    with closing(open_backend(design, on, progress=progress, **options)) as backend:  # type: ignore[arg-type]
+        if samples is None:
+            samples = _default_samples(design, name, lanes, given)
+        rows, marks = given or stimulus(core.ports, samples)
+        rows, marks = rows[:samples], marks[:samples]
+        marks[-1] |= Mark.END_SEQUENCE  # so that a classifier answers
+        reset_at = None if given else len(rows) * 2 // 3 or None
+        result = compare(
+            core,
+            backend,
+            rows,
+            marks,
+            reset_at,
+            lambda done: progress("Comparing", done / len(rows)),
+        )
+    if waveform and result.first:
+        text = simulated_verilog(design, name, verilog, lanes, progress)
+        progress("Drawing the waveform")
+        simulation, step = CompiledSimulation(core, text, probe=True), result.first.step
+        start = reset_at if reset_at and reset_at <= step else 0
+        simulation.run(rows[start:step], marks[start:step])
+        write_file(waveform, simulation.waveform(rows[step : step + 1], marks[step : step + 1]))
+    return result
+
+
+def _default_samples(
+    design: Design, on: str, lanes: int | None, given: tuple[Ints, Ints] | None
+) -> int:
+    if given and on == "rtl":
+        return len(given[0])
+    if on not in CLOCK_BUDGETS:
+        return BOARD_SAMPLES
+    return max(8, min(USUAL_SAMPLES, CLOCK_BUDGETS[on] // design.core.rough_clocks(lanes)))

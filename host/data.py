@@ -1,0 +1,184 @@
+"""Users' data files as sequences with targets or labels, and results as CSV."""
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bitpond.model import Design, InputError
+from bitpond.model.spec import Floats, Ints
+
+from .tables import Table, array_table, text_table
+from .ts_format import parse_ts
+
+MAX_FILE_BYTES = 2 << 30
+_SEQUENCE_NAME = re.compile(r"(sequence|seq|case|trial|recording)([ _]?(id|no))?", re.IGNORECASE)
+_LABEL_NAME = re.compile(r"label|class", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Sequences of inputs, with a label for each, or the targets' values at the same rows."""
+
+    input_names: list[str]
+    inputs: list[Floats]
+    labels: list[Any] | None = None
+    target_names: list[str] = field(default_factory=list)
+    targets: list[Floats] = field(default_factory=list)
+    sequence_column: str | None = None
+    named: bool = False
+    inputs_chosen: bool = False
+
+
+def read_table(path: Path | str) -> Table:
+    """A text table (`.gz` too) or an `.npy` array."""
+    path = _checked(path)
+    if path.suffix.lower() != ".npy":
+        return text_table(_read_text(path), str(path))
+    try:
+        return array_table(np.load(path, allow_pickle=False), str(path))
+    except (ValueError, EOFError) as error:
+        raise InputError(f"cannot read {path} as an array: {error}") from None
+
+
+def read_dataset(
+    path: Path | str,
+    inputs: Sequence[str] = (),
+    targets: Sequence[str] = (),
+    sequence: str | None = None,
+) -> Dataset:
+    """Training data. Inputs default to every signal, and targets to the inputs.
+
+    With a `sequence` column, a target that never changes within a sequence is its label.
+    """
+    if _is_ts(path):
+        if inputs or targets or sequence:
+            raise InputError("a .ts file has no named columns to choose from")
+        return _ts_dataset(path)
+    table = read_table(path)
+    sequence = _sequence_column(table, sequence)
+    parts = table.sequences(sequence)
+    targets = [table.find(name) for name in targets]
+    if sequence and not targets:
+        targets = [name for name in table.kinds if _LABEL_NAME.fullmatch(name)][:1]
+    labels = _labels(table, parts, targets[0]) if sequence and len(targets) == 1 else None
+    inputs, chosen = [table.find(name) for name in inputs], bool(inputs)
+    inputs = inputs or table.signals(besides=[sequence, targets[0] if labels else None])
+    if not inputs:
+        raise InputError(f"{path} has only columns that count time: name a signal with --inputs")
+    for names in (inputs, targets):
+        if len(set(names)) < len(names):
+            raise InputError(f"a column is named twice in {', '.join(names)}")
+    if labels and targets[0] in inputs:
+        raise InputError(f"the label {targets[0]!r} cannot be an input too")
+    targets = [] if labels else targets or inputs
+    values = [_columns(table, parts, names) if names else [] for names in (inputs, targets)]
+    return Dataset(
+        inputs, values[0], labels, targets, values[1], sequence, table.has_header, chosen
+    )
+
+
+def read_inputs(path: Path | str, design: Design, sequence: str | None = None) -> Dataset:
+    """A design's inputs, matched by name where both sides have names, or else by position."""
+    names = [channel.name for channel in design.inputs]
+    if _is_ts(path):
+        return _ts_dataset(path)
+    table = read_table(path)
+    trained_with = next(
+        (n for n in table.kinds if n == design.settings.get("sequence_column")), None
+    )
+    sequence = _sequence_column(table, sequence or trained_with)
+    if bool(design.settings.get("named_inputs")) and table.has_header:
+        names = [table.find(name) for name in names]
+    elif not set(names) <= set(table.signals()):
+        signals = table.signals(besides=[sequence])
+        if len(signals) != len(names):
+            raise InputError(
+                f"the design has {len(names)} inputs and {path} has {len(signals)} signals, "
+                "and they cannot be matched by name"
+            )
+        names = signals
+    return Dataset(
+        names, _columns(table, table.sequences(sequence), names), sequence_column=sequence
+    )
+
+
+def to_csv(names: Sequence[str], rows: np.ndarray) -> str:
+    """A header and rows. Text that a spreadsheet would run as a formula gets a quote before it."""
+
+    def cell(value: Any) -> Any:
+        risky = isinstance(value, str) and re.match(r"\s*[=@+-]|[\t\r]", value)
+        return f"'{value}" if risky and not re.fullmatch(r"[-+][\d.]+", value) else value
+
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(cell, names))
+    table = rows.reshape(len(rows), -1).tolist()
+    writer.writerows(table if rows.dtype.kind in "iuf" else (map(cell, row) for row in table))
+    return text.getvalue()
+
+
+def _checked(path: Path | str) -> Path:
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, not a data file")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GB")
+    return path
+
+
+def _read_text(path: Path) -> str:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+            text: str = file.read(MAX_FILE_BYTES + 1)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"cannot unpack {path}: {error}") from None
+    if len(text) > MAX_FILE_BYTES:
+        raise InputError(f"{path} holds more than the limit of {MAX_FILE_BYTES >> 30} GB")
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text: save it as CSV UTF-8")
+    return text
+
+
+def _is_ts(path: Path | str) -> bool:
+    return Path(path).suffix.lower() == ".ts"
+
+
+def _ts_dataset(path: Path | str) -> Dataset:
+    sequences, labels = parse_ts(_read_text(_checked(path)), str(path))
+    return Dataset([f"x{c}" for c in range(sequences[0].shape[1])], sequences, labels)
+
+
+def _sequence_column(table: Table, name: str | None) -> str | None:
+    """The column asked for, or one so named whose values come in runs, unlike a row counter's."""
+    if name:
+        return table.find(name)
+    named = (name for name in table.kinds if _SEQUENCE_NAME.fullmatch(name))
+    return next(
+        (name for name in named if table.cells[name].nunique() <= len(table.cells) / 2), None
+    )
+
+
+def _labels(table: Table, parts: list[Ints], column: str) -> list[Any] | None:
+    """Each sequence's label, or None if the column is a signal."""
+    cells = np.array(table.labels(column))
+    changing = next((rows for rows in parts if (cells[rows] != cells[rows[0]]).any()), None)
+    if changing is None:
+        return list(cells[[rows[0] for rows in parts]].tolist())
+    if table.kinds[column] != "number":
+        line = table.cells.index[changing[0]]
+        raise InputError(f"{table.source}: {column!r} changes within the sequence at line {line}")
+    return None
+
+
+def _columns(table: Table, parts: list[Ints], names: Sequence[str]) -> list[Floats]:
+    values = table.numbers(names)
+    return [values[rows] for rows in parts]

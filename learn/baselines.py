@@ -1,0 +1,77 @@
+"""Trivial methods, whose scores stand beside every design's."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from bitpond.model.spec import Floats
+
+from .ridge import Moments, Ridge
+from .scores import ScoreFit
+
+WINDOW = 20
+MAX_FEATURES = 2000
+BATCH_ROWS = 1 << 14
+
+
+def nmse(predicted: Floats, target: Floats) -> float:
+    """The mean squared error over the target's variance, averaged over the targets.
+
+    It is NaN for a constant target.
+    """
+    predicted, target = (np.reshape(a, (len(target), -1)) for a in (predicted, target))
+    variances = np.where(np.ptp(target, axis=0) > 0, target.var(axis=0), np.nan)
+    return float(np.mean(np.mean((predicted - target) ** 2, axis=0) / variances))
+
+
+class LinearBaseline:
+    """Ridge regression on the last 20 samples of every input, in floating point.
+
+    Its penalty is chosen by generalised cross-validation on the fitting rows.
+    """
+
+    def fit(self, xs: list[Floats], ys: list[Floats], washout: int) -> "LinearBaseline":
+        """Learn from sequences of (steps, channels) and (steps, targets)."""
+        x = np.concatenate(xs)
+        self._mean, self._scale = x.mean(axis=0), np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
+        self._window = min(WINDOW, MAX_FEATURES // x.shape[1])
+        self._target_mean = np.concatenate(ys).mean(axis=0)
+        self._target_scale = np.concatenate(ys).std(axis=0) + 1e-300
+        moments = Moments(self._window * x.shape[1])
+        for series, y in zip(xs, ys, strict=True):
+            windows, y = self._windows(series), (y - self._target_mean) / self._target_scale
+            for at in range(washout, len(series), BATCH_ROWS):
+                batch = windows[at : at + BATCH_ROWS]
+                moments.add(batch.reshape(len(batch), -1), y[at : at + BATCH_ROWS])
+        ridges = [Ridge(moments, 10.0**power) for power in range(-11, 4)]
+        best = np.argmin([ridge.expected_errors()[-1] for ridge in ridges], axis=0)
+        weights = np.column_stack(
+            [ridges[n].weights(m, moments.features) for m, n in enumerate(best)]
+        )
+        self._bias = ridges[0].target_means - ridges[0].feature_means @ weights
+        self._weights = weights.reshape(x.shape[1], self._window, -1)
+        return self
+
+    def predict(self, x: Floats) -> Floats:
+        """One row for each step of a series."""
+        scaled = np.einsum("tcw,cwm->tm", self._windows(x), self._weights) + self._bias
+        return np.asarray(self._target_mean + self._target_scale * scaled)
+
+    def _windows(self, x: Floats) -> Floats:
+        padded = np.pad((x - self._mean) / self._scale, ((self._window - 1, 0), (0, 0)), "edge")
+        return sliding_window_view(padded, self._window, axis=0)
+
+
+def pooled_baseline(
+    xs: list[Floats], labels: np.ndarray, unseen: list[Floats], segments: int
+) -> np.ndarray:
+    """The labels of `unseen` sequences by a classifier's readout, on the pooled inputs alone."""
+    x, (names, indices) = np.concatenate(xs), np.unique(labels, return_inverse=True)
+    mean, scale = x.mean(axis=0), 3 * np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
+
+    def pooled(sequence: Floats) -> Floats:
+        rows = np.column_stack([(sequence - mean) / scale, np.ones(len(sequence))])
+        parts = np.split(rows, -(-len(rows) * np.arange(1, segments) // segments))
+        return np.concatenate([part.sum(axis=0) for part in parts]) / len(rows)
+
+    fit = ScoreFit(np.array([pooled(s) for s in xs]), indices, len(names))
+    return np.asarray(names[(np.array([pooled(s) for s in unseen]) @ fit.weights).argmax(axis=1)])

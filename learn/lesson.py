@@ -1,0 +1,53 @@
+"""Training data, as the reservoir will see it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bitpond.model import Mark
+from bitpond.model.spec import Floats, Ints
+
+HELD_OUT_EVERY = 8
+HELD_OUT_BLOCKS = 10
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Input rows with their marks and targets.
+
+    `scored` rows are those past the washout. Those of them that are `held_out` never shape the
+    network, so that they can judge it.
+    """
+
+    rows: Ints
+    marks: Ints
+    targets: Floats
+    scored: np.ndarray
+    held_out: np.ndarray
+
+    def excerpt(self, size: int, washout: int) -> "Lesson":
+        """About `size` rows, in windows spread over the whole, each with its own washout."""
+        if len(self.rows) <= size:
+            return self
+        windows = max(1, min(8, size // (4 * washout + 1)))
+        length = size // windows
+        scored = np.flatnonzero(self.scored)
+        lead_in = min(washout, length // 2)
+        ends = scored[np.linspace(0, len(scored) - 1, windows + 1).astype(int)[1:]]
+        picks = np.maximum(ends, length - 1)[:, None] + np.arange(1 - length, 1)
+        marks, settled = self.marks[picks], self.scored[picks] & (np.arange(length) >= lead_in)
+        marks[:, -1] = Mark.END_SEQUENCE
+        picks = picks.ravel()
+        held_out = self.held_out[picks] & settled.ravel()
+        return Lesson(
+            self.rows[picks], marks.ravel(), self.targets[picks], settled.ravel(), held_out
+        )
+
+
+def hold_out(scored: np.ndarray) -> np.ndarray:
+    """An eighth of the scored rows, in blocks spread over time that end with the latest rows."""
+    rows = np.flatnonzero(scored)[::-1]
+    block = int(np.clip(len(rows) // (HELD_OUT_EVERY * HELD_OUT_BLOCKS), 1, 200))
+    held_out = np.zeros_like(scored)
+    held_out[rows[np.arange(len(rows)) // block % HELD_OUT_EVERY == 0]] = True
+    return held_out

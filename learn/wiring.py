@@ -1,0 +1,91 @@
+"""Reservoirs that know nothing of the task: delay lines, and random echo state networks."""
+
+import numpy as np
+
+from bitpond.model import InputError, Reservoir, matrices
+from bitpond.model.activation import activation_tables
+from bitpond.model.arithmetic import Arithmetic
+from bitpond.model.matrices import MAX_GAIN, quantise_neurons
+from bitpond.model.reservoir import MAX_FAN_IN
+from bitpond.model.spec import Floats, Ints, check_range
+
+
+def delay_line(channels: int, depth: int) -> Ints:
+    """The `delays` of a line in which node c + k * channels holds input c as of k steps ago."""
+    return np.arange(channels * depth)
+
+
+def delay_reservoir(arithmetic: Arithmetic, channels: int, depth: int) -> Reservoir:
+    """A delay line of at least one step, and no other neurons."""
+    synapses, nothing = np.zeros((0, 1), int), np.zeros(0, int)
+    return Reservoir(
+        arithmetic=arithmetic,
+        channels=channels,
+        delays=delay_line(channels, max(depth, 1)),
+        tables=activation_tables(["linear"]),
+        **dict.fromkeys(["sources", "lags", "weights"], synapses),
+        **dict.fromkeys(["gains", "biases", "leaks", "activations"], nothing),
+    )
+
+
+def random_reservoir(
+    arithmetic: Arithmetic,
+    channels: int,
+    neurons: int,
+    rng: np.random.Generator,
+    *,
+    depth: int = 0,
+    fan_in: int = 3,
+    spectral_radius: float = 0.9,
+    input_synapses: int = 1,
+    input_scaling: float | Floats = 1.0,
+    bias_scaling: float = 0.5,
+    leak: float = 1.0,
+    activation: str = "tanh",
+) -> Reservoir:
+    """A classic echo state network behind a delay line of `depth` steps.
+
+    Each neuron's first synapses come from the inputs or their past, and the others from neurons.
+    `input_scaling` bounds the former's weights, for all channels or for each.
+    """
+    check_range("the fan-in of a random reservoir", fan_in, 2, MAX_FAN_IN)
+    check_range("the spectral radius", spectral_radius, 0, MAX_GAIN)
+    check_range("the input scaling", input_scaling, 0, MAX_GAIN)
+    delays = delay_line(channels, depth)
+    first, active = channels + len(delays), neurons - len(delays)
+    sources = first + rng.integers(0, active, (active, fan_in))
+    for k in range(input_synapses):
+        sources[:, k] = rng.permutation(max(active, first))[:active] % first
+    from_line = sources < first
+    weights = rng.uniform(0.2, 1, sources.shape) * rng.choice([-1, 1], sources.shape)
+    line_weights = weights * np.broadcast_to(input_scaling, channels)[sources % channels]
+    biases = rng.uniform(-bias_scaling, bias_scaling, active)
+    # A delay neuron's present value is the old value of the node before it in the line.
+    lags = sources >= channels
+    sources -= channels * (lags & from_line)
+
+    def scaled(factor: float) -> Reservoir:
+        real = np.where(from_line, line_weights, weights * factor)
+        if (largest := np.abs(real).sum(axis=1).max()) > MAX_GAIN:
+            raise InputError(
+                f"spectral radius {spectral_radius} with this input scaling needs a neuron whose "
+                f"|weights| add up to {largest:.1f}, and the limit is {MAX_GAIN:.1f}: lower either"
+            )
+        return Reservoir(
+            arithmetic=arithmetic,
+            channels=channels,
+            delays=delays,
+            sources=sources,
+            lags=lags,
+            activations=np.zeros(active, int),
+            tables=activation_tables([activation]),
+            **quantise_neurons(arithmetic, real, biases, np.full(active, leak)),
+        )
+
+    # Rounding moves the radius a little, so the second pass corrects the first.
+    factor = 1 / np.sqrt(fan_in)
+    for _ in range(2):
+        factor *= spectral_radius / (
+            matrices.spectral_radius(scaled(factor)) or spectral_radius or 1
+        )
+    return scaled(factor)

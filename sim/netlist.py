@@ -1,0 +1,23 @@
+"""A core after synthesis, as Verilog that the simulators can run."""
+
+import tempfile
+from pathlib import Path
+
+from bitpond.boards.catalog import find_board
+from bitpond.hdl.tools import yosys
+
+
+def synthesised(verilog: bytes, board: str = "icebreaker") -> bytes:
+    """Map a design to an iCE40 board's cells as `build` does, and put in Yosys's models of those."""
+    script = [
+        "read_verilog design.v; hierarchy -auto-top; rename -top netlist",
+        find_board(board).family().synthesis("netlist"),
+        "write_verilog -noattr cells.v; design -reset",
+        "read_verilog -defer -DNO_ICE40_DEFAULT_ASSIGNMENTS +/ice40/cells_sim.v",
+        "read_verilog cells.v; hierarchy -top netlist; proc -norom; flatten -noscopeinfo",
+        "opt -keepdc -nodffe -nosdff -purge; write_verilog -noattr netlist.v",
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "design.v").write_bytes(verilog)
+        yosys("; ".join(script), Path(folder))
+        return Path(folder, "netlist.v").read_bytes()
