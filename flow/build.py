@@ -55,7 +55,8 @@ def build(
 
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
-        lane_choices = core.lane_choices() if lanes is None else [lanes]
+        fewer = [n for n in reversed(core.lane_counts()) if n <= core.lanes(None)]
+        lane_choices = fewer if lanes is None else [lanes]
         placement, timing, lanes = _fit(core, board, clocks, lane_choices, work, progress)
         progress("Packing the bitstream")
         bitstream, log = pack(board, work).read_bytes(), (work / PLACER_LOG).read_bytes()
@@ -90,10 +91,10 @@ def _fit(
     core: Core,
     board: Board,
     clocks: list[Timing],
-    lane_choices: list[int | None],
+    lane_choices: list[int],
     work: Path,
     progress: Progress,
-) -> tuple[Placement, Timing, int | None]:
+) -> tuple[Placement, Timing, int]:
     """Step down through the lanes until the design fits, and through the clocks until it is met."""
     misses = 0
     while True:

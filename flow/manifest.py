@@ -29,7 +29,7 @@ class Manifest(Spec):
     block_rams: int
     dsps: int
     available: dict[str, int]
-    lanes: int | None
+    lanes: int
     clock_mhz: float
     fmax_mhz: float
     cycles_per_sample: int

@@ -6,7 +6,7 @@ from amaranth import Cat, Module, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from bitpond.model import Fixed, InputError, Stochastic
+from bitpond.model import Fixed, Stochastic
 from bitpond.model.arithmetic import Arithmetic
 
 from .bitstream import Counter, Sng, WeightedMux
@@ -105,11 +105,9 @@ class FixedMean(Mean):
 
 
 def mean_datapath(
-    arithmetic: Arithmetic, fan_in: int, weights: data.StructLayout, lanes: int | None
+    arithmetic: Arithmetic, fan_in: int, weights: data.StructLayout, lanes: int
 ) -> Mean:
     """The datapath for an arithmetic."""
     if isinstance(arithmetic, Stochastic):
-        return StochasticMean(arithmetic, fan_in, weights, 1 if lanes is None else lanes)
-    if lanes is not None:
-        raise InputError("lanes are stream bits per clock, and a fixed-point design has no streams")
+        return StochasticMean(arithmetic, fan_in, weights, lanes)
     return FixedMean(arithmetic, fan_in, weights)

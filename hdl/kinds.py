@@ -9,7 +9,7 @@ from .classifier import ClassifierHardware
 from .core import CoreHardware
 from .forecaster import ForecasterHardware
 
-_HARDWARE: dict[type[Core], Callable[[Any, int | None], CoreHardware]] = {
+_HARDWARE: dict[type[Core], Callable[[Any, int], CoreHardware]] = {
     Forecaster: ForecasterHardware,
     Classifier: ClassifierHardware,
 }
@@ -17,4 +17,4 @@ _HARDWARE: dict[type[Core], Callable[[Any, int | None], CoreHardware]] = {
 
 def hardware(core: Core, lanes: int | None = None) -> CoreHardware:
     """The Amaranth component for a core, working on `lanes` stream bits per clock."""
-    return _HARDWARE[type(core)](core, lanes)
+    return _HARDWARE[type(core)](core, core.lanes(lanes))

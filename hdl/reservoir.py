@@ -37,7 +37,7 @@ class ReservoirHardware(wiring.Component):
     leak: Any
     knots: Any
 
-    def __init__(self, spec: Reservoir, lanes: int | None = None) -> None:
+    def __init__(self, spec: Reservoir, lanes: int = 1) -> None:
         self._spec, self.regions = spec, reservoir_regions(spec)
         weights = row_layout(self.regions["weights"])
         self._mean = mean_datapath(spec.arithmetic, spec.fan_in, weights, lanes)

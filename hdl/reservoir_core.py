@@ -13,9 +13,8 @@ from .reservoir import ReservoirHardware
 class ReservoirCoreHardware(CoreHardware):
     """A core with a reservoir, whose wiring is in RAM."""
 
-    def __init__(self, core: ReservoirCore, lanes: int | None = None) -> None:
+    def __init__(self, core: ReservoirCore, lanes: int) -> None:
         super().__init__(core)
-        lanes = core.lane_choices()[0] if lanes is None else lanes
         self.reservoir = ReservoirHardware(core.reservoir, lanes)
         self.contents = Contents(self.regions, self.bus_signature)
 

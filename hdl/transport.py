@@ -20,7 +20,7 @@ from bitpond.model.protocol import (
 )
 
 from .memory import ram
-from .pipeline import counter, flow, staged
+from .pipeline import flow, staged
 
 BYTES = stream.Signature(8)
 

@@ -69,13 +69,13 @@ class AxiCore(wiring.Component):
 
 def core_verilog(core: Core, lanes: int | None = None, name: str = CORE_MODULE) -> str:
     """A core's Verilog, self-contained."""
+    if not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII):
+        raise InputError(f"a module name takes letters, digits and underscores, not {name!r}")
     return to_verilog(AxiCore(hardware(core, lanes)), name)
 
 
 def to_verilog(component: wiring.Component, name: str) -> str:
     """A component as Verilog-2005, with a `clk` and a synchronous `rst`."""
-    if not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII):
-        raise InputError(f"a module name takes letters, digits and underscores, not {name!r}")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "design.il").write_text(rtlil.convert(component, name, emit_src=False))
         Path(folder, "export.ys").write_text(EXPORT)

@@ -39,9 +39,9 @@ def find_layout(lines: list[str]) -> Layout:
         (s for s in "\t;|," if _mostly([len(_split(line, s)) > 1 for line in body])), None
     )
     if separator is None:
-        spaced = [list(map(kind_of, line.split())) for line in body if kind_of(line) != "number"]
-        several = _mostly([len(kinds) > 1 and "number" in kinds for kinds in spaced])
-        separator = SPACES if several and len(spaced) > len(body) / 2 else ONE_COLUMN
+        spaced = _mostly([len(line.split()) > 1 and _has_number(line.split()) for line in body])
+        grouped = all(kind_of(line) == "number" for line in body)  # as in 1 234,5
+        separator = SPACES if spaced and not (grouped and "," in "".join(body)) else ONE_COLUMN
     layout = _layout(written, separator)
     if separator == "," and all(
         re.fullmatch(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?", b.strip()) for b in body
@@ -59,7 +59,8 @@ def _two_columns(layout: Layout, lines: list[str], body: list[str]) -> bool:
     ):
         return False
     firsts = [int(line.split(",")[0]) for line in body]
-    if len(steps := {b - a for a, b in pairwise(firsts)}) == 1 and 0 not in steps:
+    steps = {b - a for a, b in pairwise(firsts)}
+    if len(firsts) > 2 and len(steps) == 1 and 0 not in steps:
         return True  # the first column counts rows or years
     raise InputError(
         f"line 1: {lines[0].strip()!r} could be two numbers or one with a decimal comma; "
@@ -100,6 +101,10 @@ def _layout(lines: dict[int, str], separator: str) -> Layout:
     if len(headers) > 1 and width > 1 and all(_UNIT.fullmatch(cell) for cell in headers[-1]):
         headers.pop()
     return Layout(separator, data[start], headers[-1] if headers else None, kinds)
+
+
+def _has_number(cells: list[str]) -> bool:
+    return "number" in map(kind_of, cells)
 
 
 def _numbered(row: list[str]) -> bool:

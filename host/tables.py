@@ -162,7 +162,7 @@ def text_table(text: str, source: str) -> Table:
             [line.rstrip("\n") for line in text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]]
         )
         width = len(layout.kinds)
-        body = re.sub(r"(?m)^#.*", "", text.split("\n", layout.first)[-1])
+        body = re.sub(r"(?m)^(#(?![A-Z/0]+[!?]?(,|;|$)).*|[-=_]{4,} *)$", "", text.split("\n", layout.first)[-1])
         with warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)
             cells = pd.read_csv(
@@ -174,7 +174,6 @@ def text_table(text: str, source: str) -> Table:
                 skipinitialspace=True,
                 keep_default_na=False,
                 na_values=[""],
-                float_precision="round_trip",
                 low_memory=False,
                 dtype={c: str for c, kind in enumerate(layout.kinds) if kind == "date"},
             )

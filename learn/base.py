@@ -1,14 +1,16 @@
 """What the estimators share: their reservoir's settings, and the design that `fit` makes."""
 
 from collections.abc import Callable
+from functools import cache, wraps
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 
 from bitpond.model import Channel, Design, Fixed, InputError, Reservoir, Stochastic, spectral_radius
 from bitpond.model.arithmetic import Arithmetic
@@ -21,6 +23,7 @@ from .scaling import channel
 from .wiring import random_reservoir
 
 Progress: TypeAlias = Callable[[float], None]
+Method = TypeVar("Method", bound=Callable[..., Any])
 KINDS = ("stochastic", "fixed")
 
 
@@ -146,6 +149,20 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"and n_neurons is only {self.n_neurons}"
             )
         return embedding
+
+
+def one_thread(method: Method) -> Method:
+    """The matrices are small: more BLAS threads gain nothing, and crawl on a busy machine."""
+
+    @wraps(method)
+    def limited(*arguments: Any, **keywords: Any) -> Any:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return method(*arguments, **keywords)
+
+    return cast(Method, limited)
+
+
+_thread_pools = cache(ThreadpoolController)
 
 
 def check_count(name: str, value: Any, low: int, high: int) -> None:

@@ -21,7 +21,7 @@ from bitpond.model.runner import Pool
 from bitpond.model.signals import as_sequences, is_sequence_list
 from bitpond.model.spec import Floats, Ints, check_range
 
-from .base import Progress, ReservoirEstimator, check_count
+from .base import Progress, ReservoirEstimator, check_count, one_thread
 from .scores import ScoreFit
 
 WEIGHT_BUDGET = 24 << 10
@@ -60,6 +60,7 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
     ) -> None:
         self._keep(locals())
 
+    @one_thread
     def fit(self, X: Any, y: Any, *, progress: Progress = lambda share: None) -> Self:
         """Learn from sequences and their labels.
 

@@ -28,6 +28,7 @@ FINALISTS = 40
 PROBES = 64
 SKETCH_ROWS = 32
 PENALTY = 1e-9
+CAUTION = 0.04
 MAX_ROWS = 10_000
 
 
@@ -42,6 +43,7 @@ class Residual:
         sketch = rng.normal(size=(SKETCH_ROWS, count)) / np.sqrt(SKETCH_ROWS)
         self._tracked, self._targets = np.vstack([targets.T, sketch]), targets.shape[1]
         self._extend(np.ones(count) / np.sqrt(count))
+        self._energies = (self._tracked[: self._targets] ** 2).sum(axis=1) + 1e-9
 
     def _extend(self, direction: Floats) -> None:
         self._basis[self._size] = direction
@@ -52,6 +54,11 @@ class Residual:
         """The residuals at unit length, so that every target counts by its relative error."""
         residuals = self._tracked[: self._targets]
         return np.asarray(residuals / (np.linalg.norm(residuals, axis=1)[:, None] + 1e-9))
+
+    def _caution(self) -> float:
+        """Added to what is new in a feature. The worse the fit, the less a large weight is trusted."""
+        unexplained = (self._tracked[: self._targets] ** 2).sum(axis=1) / self._energies
+        return float(self._penalty * (1 + CAUTION / PENALTY * unexplained.min()))
 
     def _novel(self, features: Any) -> Floats:
         rows, basis = np.ascontiguousarray(features.T, np.float64), self._basis[: self._size]
@@ -65,16 +72,15 @@ class Residual:
 
     def select(self, features: Any, count: int, finalists: int) -> tuple[Ints, Ints]:
         """Add the best `count` of some features. Returns them, and the runners-up in order."""
+        caution = self._caution()
         probes = np.vstack([self._directions(), self._tracked[self._targets :]])
         overlaps = (probes.astype(np.float32) @ features.astype(np.float32)) ** 2
-        promise = overlaps[: self._targets].sum(0) / (
-            overlaps[self._targets :].sum(0) + self._penalty
-        )
+        promise = overlaps[: self._targets].sum(0) / (overlaps[self._targets :].sum(0) + caution)
         shortlist = np.argsort(-promise, kind="stable")[:finalists]
         novel, chosen = self._novel(features[:, shortlist]), []
         while True:
             energies = np.einsum("ij,ij->i", novel, novel) + self._penalty
-            gains = ((novel @ self._directions().T) ** 2).sum(axis=1) / energies
+            gains = ((novel @ self._directions().T) ** 2).sum(axis=1) / (energies + caution)
             gains[chosen] = -1
             if len(chosen) == count:
                 return shortlist[chosen], shortlist[np.argsort(-gains, kind="stable")]

@@ -19,6 +19,7 @@ MAX_JUDGED_ROWS = 5000
 SIGNIFICANCE = 2.0
 """Standard errors by which the neurons must beat a linear filter on the held-out rows."""
 SLACK = 1.02
+PENALTY_SLACK = 1.1
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,12 @@ def _held_out_errors(
 
 
 def _best(errors: dict[Choice, Floats], plain: Choice) -> Choice:
-    best = min(errors, key=lambda choice: errors[choice].mean())
+    least = min(squares.mean() for squares in errors.values())
+    # Of fits that do about as well, the most heavily penalised is the safest on unusual input.
+    close = (
+        choice for choice, squares in errors.items() if squares.mean() <= least * PENALTY_SLACK
+    )
+    best = max(close, key=lambda choice: choice.penalty)
     gains = np.sqrt(errors[plain]) - np.sqrt(errors[best])
     return best if gains.mean() > SIGNIFICANCE * gains.std() / np.sqrt(len(gains)) + 1e-9 else plain
 

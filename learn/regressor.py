@@ -15,7 +15,7 @@ from bitpond.model.signals import as_sequences, is_sequence_list
 from bitpond.model.spec import Floats, Ints, check_choice, check_range
 
 from . import growth
-from .base import Progress, ReservoirEstimator, check_count, shaped_like
+from .base import Progress, ReservoirEstimator, check_count, one_thread, shaped_like
 from .embedding import depths_to_try
 from .lesson import Lesson, hold_out
 from .readout import fit_readout
@@ -57,6 +57,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
     ) -> None:
         self._keep(locals())
 
+    @one_thread
     def fit(self, X: Any, y: Any, *, progress: Progress = lambda share: None) -> Self:
         """Learn from one series, or from lists of sequences that each start from reset."""
         check_choice("wiring", self.wiring, WIRINGS)

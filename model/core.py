@@ -8,9 +8,10 @@ import numpy as np
 
 from .memory import Region
 from .ports import Backend, Ports
-from .spec import Ints, Spec
+from .spec import Ints, Spec, check_choice
 
 ID_BYTES = 8
+USUAL_LANES = 256
 
 
 class Core(Spec):
@@ -33,9 +34,16 @@ class Core(Spec):
         """The bit-exact model, fresh from reset."""
         raise NotImplementedError
 
-    def lane_choices(self) -> list[int | None]:
-        """The degrees of parallelism to build with, from the usual one down. None is no choice."""
-        return [None]
+    def lane_counts(self) -> list[int]:
+        """The degrees of parallelism that the hardware can be built with, in rising order."""
+        return [1]
+
+    def lanes(self, wanted: int | None) -> int:
+        """A checked number of lanes, or the usual one."""
+        if wanted is None:
+            return max(count for count in self.lane_counts() if count <= USUAL_LANES)
+        check_choice("for this design, the number of lanes", wanted, self.lane_counts())
+        return wanted
 
     def rough_clocks(self, lanes: int | None = None) -> int:
         """About how many clocks a row takes, for budgets and time-outs."""
@@ -43,7 +51,7 @@ class Core(Spec):
 
     def slowest_row(self) -> int:
         """More clocks than any build of this core can spend on one row."""
-        return 2 * self.rough_clocks(self.lane_choices()[-1])
+        return 2 * self.rough_clocks(1)
 
     def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
         """For each input row, whether the chip has to clip it although it fits the port."""

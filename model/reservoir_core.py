@@ -5,8 +5,6 @@ from typing import Any
 from .core import Core
 from .reservoir import Reservoir
 
-USUAL_LANES = 256
-
 
 class ReservoirCore(Core):
     """A reservoir with something that reads its states."""
@@ -16,17 +14,13 @@ class ReservoirCore(Core):
     def structure(self) -> dict[str, Any]:
         return {"arithmetic": self.reservoir.arithmetic.model_dump()}
 
-    def lane_choices(self) -> list[int | None]:
-        length = getattr(self.reservoir.arithmetic, "length", 0)
-        return [1 << n for n in reversed(range(min(length, USUAL_LANES).bit_length()))] or [None]
+    def lane_counts(self) -> list[int]:
+        length = getattr(self.reservoir.arithmetic, "length", 1)
+        return [1 << n for n in range(length.bit_length())]
 
     def rough_clocks(self, lanes: int | None = None) -> int:
-        length = getattr(self.reservoir.arithmetic, "length", 1)
-        per_neuron = -(-length // max(lanes or USUAL_LANES, 1))
-        return (
-            self.reservoir.nodes * (per_neuron - 1)
-            + (self.ports.states + 40) * self.ports.output_words
-        )
+        nodes, per_neuron = self.reservoir.nodes, self.lane_counts()[-1] // self.lanes(lanes)
+        return nodes * (per_neuron - 1) + (nodes + 40) * self.ports.output_words
 
     def state_name(self, index: int) -> str:
         channels = self.reservoir.channels

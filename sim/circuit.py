@@ -58,8 +58,9 @@ def _netlist(verilog: bytes) -> dict[str, Any]:
         Path(folder, "design.v").write_bytes(verilog)
         yosys(
             "read_verilog -noblackbox design.v; hierarchy -check -auto-top; proc -norom; "
-            "setattr -mod -unset keep_hierarchy; flatten -noscopeinfo; opt_expr; opt_clean; memory_collect; async2sync; dffunmap; "
-            f"pmuxtree; techmap {others}; opt_expr; opt_clean; write_json design.json",
+            "setattr -mod -unset keep_hierarchy; flatten -noscopeinfo; opt_expr; opt_clean; "
+            f"memory_collect; async2sync; dffunmap; pmuxtree; techmap {others}; "
+            "opt_expr; opt_clean; write_json design.json",
             Path(folder),
         )
         modules = json.loads(Path(folder, "design.json").read_bytes())["modules"].values()

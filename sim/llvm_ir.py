@@ -21,7 +21,8 @@ ARITHMETIC = {"and": "and_", "or": "or_", "xor": "xor", "add": "add", "sub": "su
 COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 SHIFTS = ("shl", "sshl", "shr", "sshr")
 LOGIC = ("logic_not", "logic_and", "logic_or", "reduce_or", "reduce_bool", "reduce_and")
-CELLS = (*ARITHMETIC, *COMPARISONS, *SHIFTS, *LOGIC, "reduce_xor", "not", "mux", "dff", "mem_v2")
+OTHERS = ("reduce_xor", "not", "xnor", "mux", "dff", "mem_v2")
+CELLS = (*ARITHMETIC, *COMPARISONS, *SHIFTS, *LOGIC, *OTHERS)
 """The cell types that are translated. Yosys must break the others down into gates."""
 
 
@@ -131,6 +132,8 @@ class Translation:
             return shift(value, self._resized(amount, width + 1))
         if kind == "mux":
             return b.select(self._value(ports["S"]), self._value(y), self._value(x))
+        if kind == "xnor":
+            return b.not_(self._operation("xor", ports, signed))
         if kind == "not":
             return b.not_(self._value(x, width, signed))
         if kind == "reduce_xor":

@@ -1,0 +1,64 @@
+"""What the benchmark scripts share: the tasks, the protocol and the tables."""
+
+import argparse
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from bitpond.learn import mackey_glass, narma10, nmse
+from bitpond.learn.baselines import LinearBaseline
+from bitpond.model import ClippingWarning
+from bitpond.model.spec import Floats
+
+WASHOUT, FITTED, ROWS = 200, 3200, 4200
+SEEDS = range(5)
+TASKS = ("MG +1", "MG +20", "MG +84", "NARMA10", "Laser")
+
+warnings.simplefilter("ignore", ClippingWarning)
+
+
+def data_folder(description: str | None) -> Path:
+    """The folder of public data named on the command line; docs/benchmarks.md gives its layout."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
+    return Path(parser.parse_args().data)
+
+
+def task(name: str, seed: int, data: Path | None = None) -> tuple[Floats, Floats]:
+    """The inputs and the target of one of the `TASKS`."""
+    if name == "NARMA10":
+        u, y = narma10(ROWS, seed)
+        return u[:, None], y
+    if name == "Laser":
+        assert data, "the laser series needs --data"
+        series = np.loadtxt(data / "santafe/santafe_laser_A.txt")
+        return series[:ROWS, None], series[1 : ROWS + 1]
+    x, t = mackey_glass(5000), np.arange(12, 12 + ROWS)
+    return np.column_stack([x[t], x[t - 6], x[t - 12]]).clip(0.01, 0.99), x[t + int(name[4:])]
+
+
+def test_error(predicted: Floats, y: Floats, fitted: int = FITTED) -> float:
+    """NMSE on the rows after the fitting ones."""
+    return nmse(predicted[fitted:], y[fitted:])
+
+
+def linear_error(x: Floats, y: Floats, fitted: int = FITTED, washout: int = WASHOUT) -> float:
+    """The test error of ridge regression on the last 20 samples."""
+    baseline = LinearBaseline().fit([x[:fitted]], [y[:fitted, None]], washout)
+    return test_error(baseline.predict(x), y, fitted)
+
+
+def row(*cells: object) -> None:
+    """Print a row of a Markdown table."""
+    texts = (f"{cell:.2g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("|", " | ".join(texts), "|", flush=True)
+
+
+def header(names: Iterable[str]) -> None:
+    """Start a Markdown table."""
+    names = list(names)
+    print()
+    row(*names)
+    print("|---" * len(names) + "|")

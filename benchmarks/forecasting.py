@@ -1,0 +1,81 @@
+"""Test NMSE on the standard tasks, beside the baselines and a tuned ReservoirPy."""
+
+import time
+from itertools import product
+from typing import Any
+
+import numpy as np
+from common import FITTED, SEEDS, TASKS, WASHOUT, data_folder, header, linear_error, row, task, test_error
+from reservoirpy.nodes import Reservoir
+from threadpoolctl import threadpool_limits
+
+from bitpond.learn import ReservoirRegressor, nmse
+from bitpond.learn.ridge import Moments, Ridge
+from bitpond.model.spec import Floats
+
+DESIGNS: dict[str, dict[str, Any]] = {
+    "Stochastic, L=256": {},
+    "Fixed point, 16 bits": {"kind": "fixed"},
+    "Stochastic, random wiring": {"wiring": "random"},
+}
+TUNING_ROWS = 2600
+PEER_GRID = list(product([0.5, 0.9, 1.25], [0.3, 1.0, 3.0], [0.3, 0.6, 1.0]))
+
+
+def peer_states(x: Floats, setting: tuple[float, float, float], seed: int) -> Floats:
+    """ReservoirPy's 200 states, and the inputs, which our readout sees too."""
+    low, high = x[:FITTED].min(axis=0), x[:FITTED].max(axis=0)
+    u, (radius, scaling, leak) = 2 * (x - low) / (high - low) - 1, setting
+    bias = np.random.default_rng(seed).uniform(-1, 1, 200)
+    reservoir = Reservoir(
+        200, sr=radius, input_scaling=scaling, lr=leak, input_connectivity=0.5, bias=bias, seed=seed
+    )
+    return np.hstack([u, reservoir.run(u)])
+
+
+def ridge(states: Floats, y: Floats, end: int, penalty: float) -> Floats:
+    """Predictions for all rows, from a fit on those before `end`."""
+    moments = Moments(states.shape[1]).add(states[WASHOUT:end], y[WASHOUT:end, None])
+    fit = Ridge(moments, penalty)
+    return np.asarray((states - fit.feature_means) @ fit.weights(0, moments.features) + fit.target_means)
+
+
+def peer_error(x: Floats, y: Floats, seed: int) -> float:
+    """The best of 27 settings and 11 penalties on the last 600 fitting rows, then fitted on all."""
+    tried = []
+    for setting in PEER_GRID:
+        states = peer_states(x[:FITTED], setting, seed)
+        for penalty in 10.0 ** np.arange(-13, -2):
+            predicted = ridge(states, y, TUNING_ROWS, penalty)
+            tried.append((nmse(predicted[TUNING_ROWS:], y[TUNING_ROWS:FITTED]), setting, penalty))
+    _, setting, penalty = min(tried)
+    return test_error(ridge(peer_states(x, setting, seed), y, FITTED, penalty), y)
+
+
+def main() -> None:
+    data, seconds = data_folder(__doc__), []
+    runs = [[(*task(name, seed, data), seed) for seed in SEEDS] for name in TASKS]
+
+    def line(title: str, error: Any) -> None:
+        row(title, *(float(np.median([error(*run) for run in task_runs])) for task_runs in runs))
+
+    header(["Test NMSE", *TASKS])
+    for title, settings in DESIGNS.items():
+
+        def error(x: Floats, y: Floats, seed: int, settings: dict[str, Any] = settings) -> float:
+            start = time.perf_counter()
+            estimator = ReservoirRegressor(random_state=seed, **settings).fit(x[:FITTED], y[:FITTED])
+            seconds.append(time.perf_counter() - start)
+            return test_error(estimator.predict(x), y)
+
+        line(title, error)
+    line("Ridge on the last 20 samples", lambda x, y, _: linear_error(x, y))
+    line("Repeat the last input", lambda x, y, _: test_error(x[:, 0], y))
+    line("ReservoirPy, float64, tuned", peer_error)
+    grown = seconds[1 : 2 * len(TASKS) * len(SEEDS)]  # the first call loads Numba's code
+    print(f"\nGrowing and fitting took {min(grown):.1f} to {max(grown):.1f} s.")
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

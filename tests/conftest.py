@@ -1,0 +1,38 @@
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("quick")
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    def json(self):
+        import json
+
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    def error(self):
+        """The one line that a failed command ends with."""
+        assert self.status != 0
+        (line,) = (line for line in self.err.splitlines() if line.startswith("error: "))
+        assert self.err.endswith(line + "\n")
+        return line
+
+
+@pytest.fixture
+def bitpond(capsys, tmp_path, monkeypatch):
+    """Runs a command line in an empty folder."""
+    from bitpond.cli.app import run
+
+    monkeypatch.chdir(tmp_path)
+    return lambda line, *more: Outcome(run([*line.split(), *map(str, more)]), *capsys.readouterr())

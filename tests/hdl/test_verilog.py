@@ -1,0 +1,44 @@
+import subprocess
+import sys
+
+import pytest
+from designs import CORES, design_of, random_forecaster
+
+from bitpond.flow.export import verilog_text
+from bitpond.hdl.verilog import core_verilog
+from bitpond.model import InputError, Stochastic
+from bitpond.sim.compiled import CompiledSimulation
+
+
+def test_another_process_in_another_folder_writes_the_same_bytes(tmp_path):
+    design = design_of(CORES["trend"]())
+    design.save(tmp_path / "d.json")
+    command = [sys.executable, "-m", "bitpond.cli", "verilog", "d.json", "-o", "out"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    text = (tmp_path / "out/bitpond_core.v").read_text()
+    assert text == verilog_text(design)
+    assert ".py" not in text
+
+
+def test_a_thousand_neurons_with_long_unrolled_streams_elaborate():
+    core = random_forecaster(0, arithmetic=Stochastic(length=4096), active=1000)
+    assert "[4095:0]" in core_verilog(core, lanes=4096)
+
+
+def test_two_hundred_neurons_take_under_240_clocks():
+    core = random_forecaster(0, arithmetic=Stochastic(), channels=3, delays=20, active=180, outputs=1)
+    assert 200 < CompiledSimulation(core, core_verilog(core).encode()).clocks().per_row < 240
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "complaint"),
+    [
+        ("stochastic", {"lanes": 3}, "lanes must be one of 1, 2, 4, 8, 16"),
+        ("stochastic", {"lanes": 32}, "lanes must be one of"),
+        ("fixed", {"lanes": 2}, "one of 1, not 2"),
+        ("fixed", {"name": "a; b"}, "module name"),
+    ],
+)
+def test_impossible_options_are_refused(name, options, complaint):
+    with pytest.raises(InputError, match=complaint):
+        core_verilog(CORES[name](), **options)

@@ -1,0 +1,101 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from designs import CORES, design_of, random_reservoir
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from bitpond.model import ClippingWarning, Design, InputError
+from bitpond.model.files import write_files
+from bitpond.sim.vectors import stimulus
+
+SAVED = sorted((Path(__file__).parent / "saved").glob("*.design.json"))
+
+
+@pytest.mark.parametrize("name", CORES)
+def test_a_saved_design_loads_equal(name, tmp_path):
+    design = design_of(CORES[name]())
+    design.save(tmp_path / "d.json")
+    assert Design.load(tmp_path / "d.json") == design
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.name)
+def test_files_of_every_format_still_give_their_outputs(path):
+    record = json.loads(path.with_name(path.name.replace(".design", ".run")).read_text())
+    outputs = Design.load(path).core.model().run(record["rows"], record["marks"]).outputs
+    assert outputs.tolist() == record["outputs"]
+
+
+def test_every_kind_has_a_saved_file():
+    assert {f"format1-{name}.design.json" for name in CORES} <= {path.name for path in SAVED}
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (b"", "JSON"),
+        (b'{"bitpond_design": 1, "inpu', "JSON"),
+        (b"\x80\x04pickle", "not a bitpond design"),
+        (b"[1, 2]", "not a bitpond design"),
+        (b'{"bitpond_design": 7}', "format 7.*upgrade"),
+        (b'{"bitpond_design": 1}', "damaged: inputs"),
+    ],
+)
+def test_other_files_are_refused_with_the_cause(content, complaint, tmp_path):
+    (tmp_path / "d.json").write_bytes(content)
+    with pytest.raises(InputError, match=complaint):
+        Design.load(tmp_path / "d.json")
+
+
+junk = st.sampled_from([None, -1, 0, 7, 2**70, 0.5, "x", True, [], {}, [[]], [1, [2]], [-99999]])
+
+
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from(list(CORES)), st.data())
+def test_a_damaged_file_is_refused_or_runs(tmp_path, name, data):
+    place = fields = json.loads(design_of(CORES[name]()).model_dump_json())
+    key = "core"
+    while isinstance(place[key], dict | list) and place[key] and data.draw(st.integers(0, 5)):
+        place = place[key]
+        key = data.draw(st.sampled_from(list(place) if isinstance(place, dict) else range(len(place))))
+    place[key] = data.draw(junk)
+    (tmp_path / "d.json").write_text(json.dumps(fields))
+    try:
+        core = Design.load(tmp_path / "d.json").core
+    except InputError:
+        return
+    assert len(core.model().run(*stimulus(core.ports, 5), states=True).states) == 5
+
+
+def test_a_neuron_may_not_read_a_state_that_is_still_in_the_pipeline():
+    reservoir = random_reservoir(0)
+    with pytest.raises(InputError, match="no lag"):
+        reservoir.replace(sources=reservoir.sources * 0 + 5, lags=reservoir.lags * 0)
+
+
+def test_input_beyond_the_range_saturates_and_is_counted():
+    design = design_of(CORES["stochastic"]())
+    with pytest.warns(ClippingWarning, match="2 of 3 samples"):
+        rows, _ = design.encode([[0, 0.5], [1e300, 0], [0, -7]])
+    assert rows.tolist() == [[0, 16384], [32767, 0], [0, -32768]]
+
+
+def test_the_shape_id_ignores_contents_and_the_design_id_does_not():
+    core = CORES["stochastic"]()
+    other = core.replace(readout=core.readout.replace(shifts=core.readout.shifts + 1))
+    assert other.shape_id() == core.shape_id() != CORES["fixed"]().shape_id()
+    assert other.design_id() != core.design_id()
+
+
+def test_a_failed_write_leaves_earlier_files_as_they_were(tmp_path):
+    write_files(tmp_path, {"a": "old"})
+    with pytest.raises(TypeError):
+        write_files(tmp_path, {"a": "new", "b": None})
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("a", "old")]
+
+
+def test_specs_cannot_be_changed_in_place():
+    with pytest.raises(ValueError, match="read-only"):
+        np.copyto(random_reservoir(0).gains, 0)

@@ -1,0 +1,127 @@
+"""The model against every simulation of the hardware."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+from designs import CORES, random_classifier, random_forecaster
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from strategies import reservoir_options, seeds
+
+from bitpond.hdl.verilog import core_verilog
+from bitpond.model import Fixed, InputError, Readout, Stochastic
+from bitpond.sim.amaranth_sim import AmaranthSimulation
+from bitpond.sim.compiled import CompiledSimulation
+from bitpond.sim.equivalence import Comparison, compare
+from bitpond.sim.icarus import IcarusSimulation
+from bitpond.sim.netlist import synthesised
+from bitpond.sim.vectors import stimulus
+
+few = settings(max_examples=8, phases=[Phase.generate])
+
+
+def compiled(core, lanes=None, stalls=0.3):
+    return CompiledSimulation(core, core_verilog(core, lanes).encode(), stalls)
+
+
+def assert_equivalent(core, simulation, samples):
+    with closing(simulation):
+        result = compare(core, simulation, *stimulus(core.ports, samples), reset_at=samples // 3)
+    assert result == Comparison(samples, 0, None)
+
+
+@pytest.mark.parametrize("name", CORES)
+def test_amaranths_simulator(name):
+    core = CORES[name]()
+    assert_equivalent(core, AmaranthSimulation(core, stalls=0.3), 25)
+
+
+@pytest.mark.parametrize("name", CORES)
+def test_the_verilog_under_cocotb_with_no_undefined_output_from_power_up(name):
+    core = CORES[name]()
+    assert_equivalent(core, IcarusSimulation(core, core_verilog(core).encode(), 0.3), 40)
+
+
+@pytest.mark.parametrize("stalls", [0, 0.9])
+@pytest.mark.parametrize("name", CORES)
+def test_the_compiled_verilog_over_a_long_run(name, stalls):
+    core = CORES[name]()
+    assert_equivalent(core, compiled(core, stalls=stalls), 5000)
+
+
+@few
+@given(seeds, reservoir_options, st.integers(1, 4), st.sampled_from([16, 32]))
+def test_random_forecasters(seed, options, outputs, word_bits):
+    core = random_forecaster(seed, outputs, word_bits, **options)
+    assert_equivalent(core, compiled(core), 300)
+
+
+@few
+@given(seeds, reservoir_options, st.integers(2, 5), st.integers(1, 3), st.sampled_from([1, 2, 19]))
+def test_random_classifiers(seed, options, classes, segments, step_bits):
+    core = random_classifier(seed, classes, segments, 4 + seed % 13, step_bits, **options)
+    assert_equivalent(core, compiled(core), 300)
+
+
+@pytest.mark.parametrize("lanes", [1, 2, 4, 32, 128, 256])
+def test_every_number_of_lanes_gives_the_same_bits(lanes):
+    core = random_forecaster(5, arithmetic=Stochastic(length=256), active=45)
+    assert_equivalent(core, compiled(core, lanes), 60)
+
+
+@pytest.mark.parametrize("arithmetic", [Stochastic(length=1024), Fixed()])
+def test_the_deepest_pipelines_still_deliver_states_to_neurons_a_gap_behind(arithmetic):
+    core = random_forecaster(6, arithmetic=arithmetic, active=60, fan_in=2 if arithmetic.kind == "stochastic" else 16)
+    assert_equivalent(core, compiled(core, getattr(arithmetic, "length", None)), 50)
+
+
+@pytest.mark.parametrize("weight", [-(2**15), 2**15 - 1])
+def test_the_accumulator_at_its_extremes(weight):
+    core = random_forecaster(7, outputs=1, word_bits=32, channels=13, delays=0, active=1)
+    readout = Readout(weights=np.full((1, 14), weight), biases=[-(2**29)], shifts=[4])
+    core = core.replace(readout=readout, differenced=(), anchors=(-1,))
+    rows, marks = np.repeat([[-(2**15)], [2**15 - 1]], 13, axis=1), np.zeros(2, np.uint8)
+    assert abs(core.model().run(rows).outputs).max() > 2**29
+    assert compare(core, compiled(core), rows, marks).mismatches == 0
+
+
+def test_tied_scores_go_to_the_first_class():
+    core = random_classifier(0)
+    core = core.replace(weights=np.repeat(core.weights[:, :1], 3, axis=1))
+    assert_equivalent(core, compiled(core), 50)
+
+
+@pytest.mark.parametrize("name", ["stochastic", "classifier"])
+def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
+    core = CORES[name]()
+    simulation, (rows, marks) = compiled(core, stalls=0.5), stimulus(core.ports, 12)
+    circuit = simulation._circuit
+    for clocks in range(1, 200):
+        circuit.pins[:5] = [0, 1, 12345, clocks % 4, 0]
+        for _ in range(clocks):
+            circuit.step()
+        circuit.pins[:5] = 0
+        simulation.reset()
+        assert compare(core, simulation, rows, marks).mismatches == 0
+
+
+@pytest.mark.parametrize("name", ["stochastic", "fixed", "classifier"])
+def test_the_ice40_netlist_with_its_block_ram_and_dsp_blocks(name):
+    core = CORES[name]()
+    assert_equivalent(core, CompiledSimulation(core, synthesised(core_verilog(core).encode()), 0.3), 100)
+
+
+def test_a_mismatch_names_its_first_step_and_neuron():
+    core = CORES["fixed"]()
+    biases = core.reservoir.biases + (np.arange(9) == 4) * 100
+    other = core.replace(reservoir=core.reservoir.replace(biases=biases))
+    result = compare(core, other.model(), *stimulus(core.ports, 20))
+    assert (result.first.step, result.first.where) == (0, "neuron 7")
+    assert 1 < result.mismatches <= 20
+
+
+def test_comparing_nothing_is_an_error():
+    core = CORES["fixed"]()
+    with pytest.raises(InputError, match="no samples"):
+        compare(core, core.model(), np.zeros((0, 2), int), np.zeros(0, int))
