@@ -6,7 +6,10 @@ from common import SEEDS, data_folder, header, row
 from bitpond.flow.train import train
 from bitpond.host.data import read_dataset
 
-SETS = {"Japanese Vowels": "japanese_vowels/JapaneseVowels", "BasicMotions": "basic_motions/BasicMotions"}
+SETS = {
+    "Japanese Vowels": "japanese_vowels/JapaneseVowels",
+    "BasicMotions": "basic_motions/BasicMotions",
+}
 
 
 def main() -> None:

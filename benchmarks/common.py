@@ -39,7 +39,7 @@ def task(name: str, seed: int, data: Path | None = None) -> tuple[Floats, Floats
     return np.column_stack([x[t], x[t - 6], x[t - 12]]).clip(0.01, 0.99), x[t + int(name[4:])]
 
 
-def test_error(predicted: Floats, y: Floats, fitted: int = FITTED) -> float:
+def unseen_error(predicted: Floats, y: Floats, fitted: int = FITTED) -> float:
     """NMSE on the rows after the fitting ones."""
     return nmse(predicted[fitted:], y[fitted:])
 
@@ -47,7 +47,7 @@ def test_error(predicted: Floats, y: Floats, fitted: int = FITTED) -> float:
 def linear_error(x: Floats, y: Floats, fitted: int = FITTED, washout: int = WASHOUT) -> float:
     """The test error of ridge regression on the last 20 samples."""
     baseline = LinearBaseline().fit([x[:fitted]], [y[:fitted, None]], washout)
-    return test_error(baseline.predict(x), y, fitted)
+    return unseen_error(baseline.predict(x), y, fitted)
 
 
 def row(*cells: object) -> None:

@@ -5,7 +5,18 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from common import FITTED, SEEDS, TASKS, WASHOUT, data_folder, header, linear_error, row, task, test_error
+from common import (
+    FITTED,
+    SEEDS,
+    TASKS,
+    WASHOUT,
+    data_folder,
+    header,
+    linear_error,
+    row,
+    task,
+    unseen_error,
+)
 from reservoirpy.nodes import Reservoir
 from threadpoolctl import threadpool_limits
 
@@ -19,7 +30,7 @@ DESIGNS: dict[str, dict[str, Any]] = {
     "Stochastic, random wiring": {"wiring": "random"},
 }
 TUNING_ROWS = 2600
-PEER_GRID = list(product([0.5, 0.9, 1.25], [0.3, 1.0, 3.0], [0.3, 0.6, 1.0]))
+PEER_GRID = list(product([0.5, 0.9, 1.25], [0.1, 0.3, 1.0, 3.0], [0.3, 0.6, 1.0]))
 
 
 def peer_states(x: Floats, setting: tuple[float, float, float], seed: int) -> Floats:
@@ -37,11 +48,13 @@ def ridge(states: Floats, y: Floats, end: int, penalty: float) -> Floats:
     """Predictions for all rows, from a fit on those before `end`."""
     moments = Moments(states.shape[1]).add(states[WASHOUT:end], y[WASHOUT:end, None])
     fit = Ridge(moments, penalty)
-    return np.asarray((states - fit.feature_means) @ fit.weights(0, moments.features) + fit.target_means)
+    return np.asarray(
+        (states - fit.feature_means) @ fit.weights(0, moments.features) + fit.target_means
+    )
 
 
 def peer_error(x: Floats, y: Floats, seed: int) -> float:
-    """The best of 27 settings and 11 penalties on the last 600 fitting rows, then fitted on all."""
+    """The best of 36 settings and 11 penalties on the last 600 fitting rows, then fitted on all."""
     tried = []
     for setting in PEER_GRID:
         states = peer_states(x[:FITTED], setting, seed)
@@ -49,7 +62,7 @@ def peer_error(x: Floats, y: Floats, seed: int) -> float:
             predicted = ridge(states, y, TUNING_ROWS, penalty)
             tried.append((nmse(predicted[TUNING_ROWS:], y[TUNING_ROWS:FITTED]), setting, penalty))
     _, setting, penalty = min(tried)
-    return test_error(ridge(peer_states(x, setting, seed), y, FITTED, penalty), y)
+    return unseen_error(ridge(peer_states(x, setting, seed), y, FITTED, penalty), y)
 
 
 def main() -> None:
@@ -64,13 +77,15 @@ def main() -> None:
 
         def error(x: Floats, y: Floats, seed: int, settings: dict[str, Any] = settings) -> float:
             start = time.perf_counter()
-            estimator = ReservoirRegressor(random_state=seed, **settings).fit(x[:FITTED], y[:FITTED])
+            estimator = ReservoirRegressor(random_state=seed, **settings).fit(
+                x[:FITTED], y[:FITTED]
+            )
             seconds.append(time.perf_counter() - start)
-            return test_error(estimator.predict(x), y)
+            return unseen_error(estimator.predict(x), y)
 
         line(title, error)
     line("Ridge on the last 20 samples", lambda x, y, _: linear_error(x, y))
-    line("Repeat the last input", lambda x, y, _: test_error(x[:, 0], y))
+    line("Repeat the last input", lambda x, y, _: unseen_error(x[:, 0], y))
     line("ReservoirPy, float64, tuned", peer_error)
     grown = seconds[1 : 2 * len(TASKS) * len(SEEDS)]  # the first call loads Numba's code
     print(f"\nGrowing and fitting took {min(grown):.1f} to {max(grown):.1f} s.")

@@ -1,4 +1,4 @@
-"""Mackey-Glass with the forecast fed back: does it stay on the attractor, and for how long is it right?"""
+"""Mackey-Glass with the forecast fed back: its error at step 84, and its long-run statistics."""
 
 import numpy as np
 from common import FITTED, SEEDS, header, row
@@ -21,23 +21,30 @@ def nearest_repeat(series: Floats) -> float:
     A cycle gives about 0.
     """
     tail = series[len(series) // 2 :]
-    return min(float(np.std(tail[lag:] - tail[:-lag])) for lag in range(10, 2000)) / float(series.std())
+    return min(float(np.std(tail[lag:] - tail[:-lag])) for lag in range(10, 2000)) / float(
+        series.std()
+    )
 
 
 def main() -> None:
     x = mackey_glass(FITTED + STEPS)
     truth, starts = x[FITTED:], FITTED + 20 * np.arange(STARTS)
-    header(["Kind", "Seed", "NMSE at step 84", "Mean", "Variance", "Spectral peak", "Nearest repeat"])
+    header(
+        ["Kind", "Seed", "NMSE at step 84", "Mean", "Variance", "Spectral peak", "Nearest repeat"]
+    )
     for kind in ("stochastic", "fixed"):
         for seed in SEEDS:
-            estimator = ReservoirRegressor(kind, random_state=seed).fit(x[: FITTED - 1], x[1:FITTED])
+            estimator = ReservoirRegressor(kind, random_state=seed).fit(
+                x[: FITTED - 1], x[1:FITTED]
+            )
             ends = [estimator.generate(x[start - 500 : start], HORIZON)[-1] for start in starts]
             error = np.mean((ends - x[starts + HORIZON - 1]) ** 2) / truth.var()
             free = estimator.generate(x[:FITTED], STEPS)
             offsets = (f"{f(free) / f(truth) - 1:+.1%}" for f in (np.mean, np.var, peak))
             row(kind, seed, float(error), *offsets, nearest_repeat(free))
     repeat = np.mean((x[starts - 1] - x[starts + HORIZON - 1]) ** 2) / truth.var()
-    print(f"\nRepeating the last value: {repeat:.2g}. The true series' nearest repeat: {nearest_repeat(truth):.2g}.")
+    row("Repeat the last value", "", float(repeat), "", "", "", "")
+    row("The true series", "", "", "", "", "", nearest_repeat(truth))
 
 
 if __name__ == "__main__":

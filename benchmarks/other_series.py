@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from common import data_folder, header, linear_error, row, test_error
+from common import data_folder, header, linear_error, row, unseen_error
 from scipy.integrate import solve_ivp
 from scipy.signal import lfilter
 
@@ -28,7 +28,7 @@ def henon() -> Floats:
 
 
 def channel(rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Four-level symbols through echoes, a cubic and 28 dB of noise; the target is two steps old."""
+    """Four-level symbols through echoes, a cubic and 28 dB of noise, two steps late."""
     symbols = rng.choice([-3.0, -1, 1, 3], STEPS)
     q = lfilter([0.08, -0.12, 1, 0.18, -0.1, 0.091, -0.05, 0.04, 0.03, 0.01], 1, symbols)
     received = q + 0.036 * q**2 - 0.011 * q**3
@@ -43,7 +43,9 @@ def ahead(series: Floats) -> tuple[Floats, Floats]:
 
 def main() -> None:
     sunspots = np.loadtxt(data_folder(__doc__) / "sunspots/sunspots.csv", delimiter=",", skiprows=1)
-    lorenz = flow(lambda x, y, z: [10 * (y - x), x * (28 - z) - y, x * y - 8 * z / 3], [1, 1, 1], 0.02)
+    lorenz = flow(
+        lambda x, y, z: [10 * (y - x), x * (28 - z) - y, x * y - 8 * z / 3], [1, 1, 1], 0.02
+    )
     roessler = flow(lambda x, y, z: [-y - z, x + 0.2 * y, 0.2 + z * (x - 5.7)], [1, 1, 0], 0.1)
     t = np.arange(STEPS)
     series = {
@@ -55,8 +57,12 @@ def main() -> None:
         "Sunspots, 309 rows": lambda rng: ahead(sunspots[:, 1]),
         "Noise": lambda rng: ahead(rng.normal(size=STEPS)),
         "Noise, 300 rows": lambda rng: ahead(rng.normal(size=300)),
-        "Trend, season and noise": lambda rng: ahead(t / 100 + np.sin(t / 4) + rng.normal(0, 0.1, STEPS)),
-        "Exponential growth": lambda rng: ahead(np.exp(t / 1500) * (1 + 0.05 * np.sin(t / 4)) + rng.normal(0, 0.01, STEPS)),
+        "Trend, season and noise": lambda rng: ahead(
+            t / 100 + np.sin(t / 4) + rng.normal(0, 0.1, STEPS)
+        ),
+        "Exponential growth": lambda rng: ahead(
+            np.exp(t / 1500) * (1 + 0.05 * np.sin(t / 4)) + rng.normal(0, 0.01, STEPS)
+        ),
         "Random walk": lambda rng: ahead(rng.normal(size=STEPS).cumsum()),
         "Sine": lambda rng: ahead(np.sin(t / 7.3)),
     }
@@ -71,9 +77,9 @@ def main() -> None:
                 design = estimator.design_
                 words = design.encode(x)[0]
                 seen = [c.offset for c in design.inputs] + words * [c.step for c in design.inputs]
-                own = test_error(estimator.predict(x), y, fitted)
+                own = unseen_error(estimator.predict(x), y, fitted)
                 linear = linear_error(seen, y, fitted, estimator.washout_)
-                repeat = test_error(seen[:, 0], y, fitted)
+                repeat = unseen_error(seen[:, 0], y, fitted)
                 runs.append((own, linear, repeat, own / min(linear, repeat)))
             *errors, ratio = np.median(runs, axis=0).tolist()
             row(name, kind, *errors, f"{ratio:.3g}", f"{max(run[-1] for run in runs):.3g}")

@@ -15,7 +15,8 @@ class Board:
     """An Amaranth platform, as `module:Class`, and what bitpond must know beyond it.
 
     `buffer_bytes` sizes each of the link's two buffers. `programmer` is the board's name in
-    openFPGALoader, and `to_sram` and `to_flash` are its options for those, where the board has them.
+    openFPGALoader, and `to_sram` and `to_flash` are its options for those, where the board has
+    them.
     """
 
     name: str

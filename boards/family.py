@@ -1,13 +1,20 @@
 """What the build needs to know about a family of chips."""
 
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any
 
 from amaranth import Module, Signal
 from amaranth.lib import io
 
 TOP = "top"
 """The top module's name, and the stem of the files that the tools exchange."""
+
+
+def pin(m: Module, direction: str, port: Any) -> Signal:
+    """The signal behind an input (`i`) or output (`o`) pin."""
+    buffer = io.Buffer(direction, port)
+    m.submodules += buffer
+    return getattr(buffer, direction)
 
 
 class Family:
@@ -39,8 +46,7 @@ class Family:
     def oscillator(self, m: Module) -> Signal:
         """The board's own clock."""
         pad = self.platform.request(self.platform.default_clk, dir="-")
-        m.submodules.oscillator = buffer = io.Buffer("i", pad)
-        return cast(Signal, buffer.i)
+        return pin(m, "i", pad)
 
     def mapping(self) -> str:
         """The Yosys command that maps a design to this chip."""

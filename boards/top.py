@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth import ClockDomain, Const, Elaboratable, Instance, Module, Signal
-from amaranth.lib import io
+from amaranth import ClockDomain, Elaboratable, Instance, Module, Signal
 from amaranth.lib.cdc import FFSynchronizer
 
 from bitpond.hdl import hardware
@@ -14,7 +13,7 @@ from bitpond.model import Core, InputError
 from bitpond.model.protocol import BAUDS, MAX_FRAME
 
 from .catalog import Board
-from .family import Family
+from .family import Family, pin
 
 LINK_MODULE = "bitpond_link"
 MIN_DIVISOR = 8
@@ -93,14 +92,8 @@ class Top(Elaboratable):
         m.d.sync += running.eq(timer[-1])
 
         uart = platform.request("uart", 0, dir="-")
-        m.submodules.rx = rx = io.Buffer("i", uart.rx)
-        m.submodules.tx = tx = io.Buffer("o", uart.tx)
+        rx, tx = pin(m, "i", uart.rx), pin(m, "o", uart.tx)
         m.submodules.link = Instance(
-            LINK_MODULE, i_clk=domain.clk, i_rst=~running, i_rx=rx.i, o_tx=tx.o
+            LINK_MODULE, i_clk=domain.clk, i_rst=~running, i_rx=rx, o_tx=tx
         )
-        if ("uart_tx_enable", 0) in platform.resources:
-            m.submodules.enable = enable = io.Buffer(
-                "o", platform.request("uart_tx_enable", dir="-")
-            )
-            m.d.comb += enable.o.eq(Const(1))
         return m

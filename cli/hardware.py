@@ -127,6 +127,7 @@ def build_result(manifest: "Manifest", folder: Path) -> tuple[dict[str, Any], st
         f"  clock        {manifest.clock_mhz:g} MHz (Fmax {manifest.fmax_mhz:g} MHz)",
         f"  core         {manifest.samples_per_second:,} samples/s, "
         f"at {manifest.cycles_per_sample:,} clocks each",
-        f"  serial link  up to {manifest.link_samples_per_second:,} samples/s, at {manifest.baud:,} baud",
+        f"  serial link  up to {manifest.link_samples_per_second:,} samples/s, "
+        f"at {manifest.baud:,} baud",
     ]
     return result | {"bitstream": path}, "\n".join(lines)

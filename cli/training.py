@@ -67,12 +67,12 @@ def train(
         from bitpond.model.files import check_file
 
         check_file(output, inputs=[data, test])
-        columns = [_names(inputs), _names(target), sequence]
+        columns = _names(inputs), _names(target), sequence
         report(f"Reading {data}")
         dataset = read_dataset(data, *columns)
         trained = train(
             dataset,
-            test=test and read_dataset(test, *columns),
+            test=read_dataset(test, *columns) if test else None,
             test_share=test_share,
             horizon=horizon,
             progress=report,

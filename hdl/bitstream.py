@@ -21,9 +21,9 @@ from .pipeline import named, staged
 class Sng(wiring.Component):
     """A stochastic number generator: each lane is 1 where its random number is below `level`.
 
-    `level` runs from 0 to 2**bits. `number` is the LFSR, of `bits` - log2(`lanes`) bits. A `reverse`
-    generator reads the whole random number backwards, and may take a level that counts in steps of
-    2**`coarseness`. The stream follows `latency` clocks later.
+    `level` runs from 0 to 2**bits. `number` is the LFSR, of `bits` - log2(`lanes`) bits. A
+    `reverse` generator reads the whole random number backwards, and may take a level that counts in
+    steps of 2**`coarseness`. The stream follows `latency` clocks later.
     """
 
     level: Signal
@@ -136,7 +136,8 @@ class WeightedMux(wiring.Component):
 class Counter(wiring.Component):
     """Counts the ones in a stream of `length` bits.
 
-    `first` is high with a period's first bits, and `count` is whole `latency` clocks after its last.
+    `first` is high with a period's first bits, and `count` is whole `latency` clocks after its
+    last.
     """
 
     stream: Signal
@@ -171,7 +172,7 @@ class Counter(wiring.Component):
 
 
 def _compress(columns: list[Value]) -> list[Value]:
-    """One level of a Wallace tree: full adders turn three bits of a weight into a sum and a carry."""
+    """One level of a Wallace tree: full adders turn three bits into a sum and a carry."""
     result: list[Value] = []
     carries: Value = Cat()
     for bits in columns:

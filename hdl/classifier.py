@@ -62,7 +62,7 @@ class Pool(wiring.Component):
 
 
 class ClassifierHardware(ReservoirCoreHardware):
-    """A row costs one reservoir step. The end of a segment costs a clock per node for each class."""
+    """A row costs one reservoir step; a segment's end costs a clock per node for each class."""
 
     core: Classifier
 
@@ -75,7 +75,8 @@ class ClassifierHardware(ReservoirCoreHardware):
         attach(m, self.contents, dot, "readout")
         wiring.connect(m, pool.o, dot.i)
 
-        taken, marks = self.i.valid & self.i.ready, Signal(MARKS)
+        taken = self.i.valid & self.i.ready
+        marks: Any = Signal(MARKS)
         channel, last_channel = counter(m, core.ports.input_words, taken)
         steps, segment = Signal(core.step_bits + 1), Signal(range(core.segments))
         m.d.comb += [
@@ -93,7 +94,10 @@ class ClassifierHardware(ReservoirCoreHardware):
         winner, better = Signal.like(index), staged(m, score > best)
         total = dot.o.p
         if core.segments > 1:
-            m.submodules.scores = scores = ram(score.shape(), core.classes)
+            # A few wide words take four block RAMs, which fixed point needs more than it does cells.
+            spare_cells = core.reservoir.arithmetic.kind == "fixed" and core.classes <= 16
+            style = "logic" if spare_cells else "auto"
+            m.submodules.scores = scores = ram(score.shape(), core.classes, ram_style=style)
             reader, writer = scores.read_port(), scores.write_port()
             m.d.comb += [reader.addr.eq(index), writer.addr.eq(index)]
             m.d.comb += [writer.data.eq(score), writer.en.eq(scored)]

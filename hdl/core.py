@@ -3,14 +3,14 @@
 from typing import Any
 
 from amaranth import Signal, signed
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bitpond.model import Core, Mark
 from bitpond.model.memory import WORD_BITS
 
 from .memory import bus
-from .pipeline import flow
+from .pipeline import flow, handshake
 
 MARKS = data.StructLayout({str(mark.name).lower(): 1 for mark in Mark})
 
@@ -37,8 +37,8 @@ class CoreHardware(wiring.Component):
         word_out = data.StructLayout({"data": signed(ports.output_bits), "last": 1})
         super().__init__(
             {
-                "i": In(stream.Signature(word_in)),
-                "o": Out(stream.Signature(word_out)),
+                "i": In(handshake(word_in)),
+                "o": Out(handshake(word_out)),
                 "states": Out(flow(signed(WORD_BITS))),
                 "idle": Out(1),
                 "bus": In(self.bus_signature),

@@ -3,14 +3,14 @@
 from typing import Any
 
 from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import stream, wiring
+from amaranth.lib import wiring
 
 from bitpond.model import Forecaster
 from bitpond.model.arithmetic import STATE_BITS
 from bitpond.model.forecaster import BIAS_FEATURES, NONE
 
 from .memory import attach
-from .pipeline import counter, history, piped, saturate
+from .pipeline import counter, handshake, history, piped, saturate
 from .readout import Dot, Rescale
 from .reservoir import STATE
 from .reservoir_core import ReservoirCoreHardware
@@ -61,7 +61,7 @@ class ForecasterHardware(ReservoirCoreHardware):
         words = _latest(m, anchored | set(core.differenced), channel, taken, word)
         m.d.comb += rescale.offset.eq(Array(words.get(c, 0) for c in core.anchors)[sending])
 
-        admitted = stream.Signature(0).create()
+        admitted = handshake(0).create()
         m.d.comb += admitted.valid.eq(taken)
         self._feed(m, admitted, word, channel, words, started)
 

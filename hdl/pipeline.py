@@ -10,6 +10,11 @@ MULTIPLY_LATENCY = 2
 DSP_BITS = 16
 
 
+def handshake(shape: Any) -> Any:
+    """The signature of a ready/valid stream."""
+    return stream.Signature(shape)
+
+
 def flow(shape: Any) -> wiring.Signature:
     """A stream that cannot be stalled."""
     return wiring.Signature({"valid": Out(1), "data": Out(shape)})

@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth import Module, Mux, Shape, Signal, signed
-from amaranth.lib import stream, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bitpond.model.forecaster import SHIFT_BITS
@@ -15,6 +15,7 @@ from .pipeline import (
     MULTIPLY_LATENCY,
     counter,
     flow,
+    handshake,
     history,
     multiply,
     saturate,
@@ -26,8 +27,8 @@ from .pipeline import (
 class Dot(wiring.Component):
     """Multiplies features, up to one per clock, by the next weights in a region, and sums them.
 
-    After every `length` features the sum is offered on `o`, 5 or 6 clocks later. No feature may come
-    until it is taken. `rewind` returns to the first weight. Features are at most 31 bits wide.
+    After every `length` features the sum is offered on `o`, 5 or 6 clocks later. No feature may
+    come until it is taken. `rewind` returns to the first weight. Features are at most 31 bits wide.
     """
 
     i: Any
@@ -41,7 +42,7 @@ class Dot(wiring.Component):
         super().__init__(
             {
                 "i": In(flow(feature)),
-                "o": Out(stream.Signature(total)),
+                "o": Out(handshake(total)),
                 "rewind": In(1),
                 "readout": Out(region_port(weights)),
             }
@@ -85,8 +86,8 @@ class Rescale(wiring.Component):
         self._with_offset = with_offset
         super().__init__(
             {
-                "i": In(stream.Signature(total)),
-                "o": Out(stream.Signature(signed(word_bits))),
+                "i": In(handshake(total)),
+                "o": Out(handshake(signed(word_bits))),
                 "shift": In(SHIFT_BITS),
                 "offset": In(signed(word_bits)),
             }

@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value, signed
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bitpond.model import Reservoir
@@ -13,7 +13,7 @@ from bitpond.model.memory import reservoir_regions
 from .activation import Activation, Leak
 from .arithmetic import mean_datapath
 from .memory import lookup, ram, region_port, row_layout
-from .pipeline import counter, flow, history, staged
+from .pipeline import counter, flow, handshake, history, staged
 
 STATE = signed(STATE_BITS)
 INPUT = data.StructLayout({"data": STATE, "ends_sequence": 1})
@@ -43,7 +43,7 @@ class ReservoirHardware(wiring.Component):
         self._mean = mean_datapath(spec.arithmetic, spec.fan_in, weights, lanes)
         super().__init__(
             {
-                "i": In(stream.Signature(INPUT)),
+                "i": In(handshake(INPUT)),
                 "o": Out(flow(STATE)),
                 "peek": In(lookup(STATE, spec.nodes)),
                 "idle": Out(1),

@@ -19,7 +19,7 @@ class ReservoirCoreHardware(CoreHardware):
         self.contents = Contents(self.regions, self.bus_signature)
 
     def reservoir_module(self, peek: Value | int = 0) -> Module:
-        """A module with the reservoir and the RAM in place. `peek` is the node to read when idle."""
+        """A module with the reservoir and its RAM. `peek` is the node to read when idle."""
         m = Module()
         m.submodules.reservoir = reservoir = self.reservoir
         m.submodules.contents = contents = self.contents

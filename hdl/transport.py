@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth import Array, Cat, Module, Mux, Signal
-from amaranth.lib import stream, wiring
+from amaranth.lib import wiring
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
@@ -20,9 +20,9 @@ from bitpond.model.protocol import (
 )
 
 from .memory import ram
-from .pipeline import flow, staged
+from .pipeline import flow, handshake, staged
 
-BYTES = stream.Signature(8)
+BYTES = handshake(8)
 
 
 class Ring(wiring.Component):

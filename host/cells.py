@@ -32,7 +32,9 @@ def kind_of(cell: str) -> Kind:
     if _DATE.match(cell) and not re.fullmatch(r"\d{1,3}(\.\d{3})+(,\d+)?", cell):
         return "date"
     bare = (
-        re.sub(rf"(?<![.,]\d)(?<=\d)\s(?=\d{{3}})|(?! ){_DECORATION}", "", cell).replace(_MINUS, "-").strip()
+        re.sub(rf"(?<![.,]\d)(?<=\d)\s(?=\d{{3}})|(?! ){_DECORATION}", "", cell)
+        .replace(_MINUS, "-")
+        .strip()
     )
     return "number" if _NUMBER.fullmatch(bare) else "text"
 

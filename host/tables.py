@@ -90,7 +90,7 @@ class Table:
         return np.split(order, np.bincount(keys).cumsum()[:-1])
 
     def _clock(self, besides: str | None) -> str | None:
-        """The column that orders the rows. Months, days and hours alone go round, so they do not."""
+        """The column that orders the rows. A month, day or hour goes round, so is not it."""
         for name, kind in self.kinds.items():
             counts = self._counts_time(name) and not _CALENDAR.fullmatch(_stem(name))
             if name != besides and len(self.kinds) > 1 and (kind == "date" or counts):
@@ -162,7 +162,11 @@ def text_table(text: str, source: str) -> Table:
             [line.rstrip("\n") for line in text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]]
         )
         width = len(layout.kinds)
-        body = re.sub(r"(?m)^(#(?![A-Z/0]+[!?]?(,|;|$)).*|[-=_]{4,} *)$", "", text.split("\n", layout.first)[-1])
+        body = re.sub(
+            r"(?m)^(#(?![A-Z/0]+[!?]?(,|;|$)).*|[-=_]{4,} *)$",
+            "",
+            text.split("\n", layout.first)[-1],
+        )
         with warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)
             cells = pd.read_csv(

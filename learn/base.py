@@ -34,7 +34,8 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments untouched, as scikit-learn requires."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
 
     def transform(self, X: Any) -> Any:
         """The neurons' states after each step, as 16-bit integers in which 32,768 stands for 1."""
@@ -169,7 +170,7 @@ def check_count(name: str, value: Any, low: int, high: int) -> None:
     """Refuse anything but a whole number in a range."""
     if not isinstance(value, Integral):
         raise InputError(f"{name} must be a whole number, not {value!r}")
-    check_range(name, float(value) if abs(value) >= 2**63 else int(value), low, high)
+    check_range(name, np.array(int(value), object), low, high)
 
 
 def shaped_like(X: Any, sequences: list[Floats], rows: np.ndarray) -> Any:

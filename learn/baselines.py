@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from bitpond.model.spec import Floats
 
 from .ridge import Moments, Ridge
-from .scores import ScoreFit
+from .scores import ScoreFit, within_covariance
 
 WINDOW = 20
 MAX_FEATURES = 2000
@@ -73,5 +73,6 @@ def pooled_baseline(
         parts = np.split(rows, -(-len(rows) * np.arange(1, segments) // segments))
         return np.concatenate([part.sum(axis=0) for part in parts]) / len(rows)
 
-    fit = ScoreFit(np.array([pooled(s) for s in xs]), indices, len(names))
+    jitter = within_covariance([sequence / scale for sequence in xs])
+    fit = ScoreFit(np.array([pooled(s) for s in xs]), indices, len(names), jitter)
     return np.asarray(names[(np.array([pooled(s) for s in unseen]) @ fit.weights).argmax(axis=1)])

@@ -14,10 +14,10 @@ ACTIVATIONS = ("tanh", "sine")
 SWING = (0.6, 2.5)
 SLOWEST_LEAK = 0.05
 STRONGEST_LOOP = 0.9
-P_LINE = 0.65
-P_UNIFORM = 0.35
-P_LEAK = 0.15
-P_LOOP = 0.2
+LINE_SHARE, ANY_AGE_SHARE, UNLAGGED_SHARE = 0.65, 0.35, 0.6
+"""Of synapses: those from the delay line; of these, those not biased to recent samples; and of the
+rest, those that read this step's state where they may."""
+LEAKY_SHARE, LOOPED_SHARE = 0.15, 0.2
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,8 @@ class Sketches:
     """Neurons in units that do not depend on their sources, so that variations make sense.
 
     `mix` weighs the sources as if each had variance 1, and `swing` is the drive's standard
-    deviation. A `loop` other than 0 is a weight from the neuron itself, in place of the last source.
+    deviation. A `loop` other than 0 is a weight from the neuron itself, in place of the last
+    source.
     """
 
     sources: Ints
@@ -61,18 +62,21 @@ class Proposer:
         first = self.channels * (self.depth + 1)
         recent = np.minimum(rng.geometric(0.4, shape) - 1, self.depth + 1)
         age = np.where(
-            rng.random(shape) < P_UNIFORM, rng.integers(0, self.depth + 2, shape), recent
+            rng.random(shape) < ANY_AGE_SHARE, rng.integers(0, self.depth + 2, shape), recent
         )
         line = rng.integers(0, self.channels, shape) + self.channels * np.maximum(age - 1, 0)
         neuron = rng.integers(min(first, nodes - 1), nodes, shape)
-        lagged = (neuron > nodes - PIPELINE_GAP) | (rng.random(shape) < 0.4)
-        from_line = (rng.random(shape) < P_LINE) | (nodes == first)
-        leaky, looped = rng.random(count) < P_LEAK, rng.random(count) < P_LOOP * (self.fan_in > 1)
+        lagged = (neuron > nodes - PIPELINE_GAP) | (rng.random(shape) > UNLAGGED_SHARE)
+        from_line = (rng.random(shape) < LINE_SHARE) | (nodes == first)
+        leaky, looped = (
+            rng.random(count) < LEAKY_SHARE,
+            rng.random(count) < LOOPED_SHARE * (self.fan_in > 1),
+        )
         return Sketches(
             sources=np.where(from_line, line, neuron),
             lags=np.where(from_line, age > 0, lagged).astype(int),
             mix=rng.normal(size=shape),
-            swing=np.exp(rng.uniform(*np.log(SWING), count)),
+            swing=SWING[0] * (SWING[1] / SWING[0]) ** rng.random(count),
             offset=rng.normal(size=count),
             leak=SLOWEST_LEAK ** (leaky * rng.random(count)),
             loop=looped * rng.uniform(-STRONGEST_LOOP, STRONGEST_LOOP, count),

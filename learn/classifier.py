@@ -17,17 +17,18 @@ from bitpond.model.classifier import (
     sequence_marks,
 )
 from bitpond.model.design import to_words
-from bitpond.model.runner import Pool
+from bitpond.model.runner import Pool, reservoir_states
 from bitpond.model.signals import as_sequences, is_sequence_list
 from bitpond.model.spec import Floats, Ints, check_range
 
 from .base import Progress, ReservoirEstimator, check_count, one_thread
-from .scores import ScoreFit
+from .scores import ScoreFit, within_covariance
 
-WEIGHT_BUDGET = 24 << 10
+WEIGHT_BUDGET = 32 << 10
 """Bits of class weights that leave room for the rest of a design in a small FPGA."""
 SEARCH_SEQUENCES, SEARCH_STEPS = 1000, 100_000
-SEGMENT_GAIN = 0.7
+JITTER_STEPS = 10_000
+SEGMENT_GAIN = 0.95
 """More segments must cut the loss to this share: they cost RAM, and need the length known ahead."""
 
 
@@ -81,7 +82,8 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
 
         def fitted(reservoir: Reservoir, segments: int, picks: Ints = sample) -> ScoreFit:
             features = pooled_means(reservoir, [rows[n] for n in picks], segments)
-            return ScoreFit(features, labels[picks], len(self.classes_))
+            jitter = state_jitter(reservoir, [rows[n] for n in sample])
+            return ScoreFit(features, labels[picks], len(self.classes_), jitter)
 
         if self.segments is not None:
             check_count("segments", self.segments, 1, MAX_SEGMENTS)
@@ -102,12 +104,13 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
 
         segments, per_segment = self.segments or 1, len(self.classes_) * (reservoir.nodes + 1)
         for more in () if self.segments else (2, 3, 4):
-            if 8 * more * per_segment <= WEIGHT_BUDGET:
-                if (lower := fitted(reservoir, more).loss) < SEGMENT_GAIN * loss - 0.002:
-                    segments, loss = more, lower
+            if 8 * more * per_segment > WEIGHT_BUDGET:
+                break
+            if (lower := fitted(reservoir, more).loss) < SEGMENT_GAIN * loss - 0.0005:
+                segments, loss = more, lower
         check_range("a sequence's length", [len(r) for r in rows], 1, segments << MAX_STEP_BITS)
 
-        bits = int(np.clip(WEIGHT_BUDGET // (segments * per_segment) // 2 * 2, 8, 16))
+        bits = int(np.clip(WEIGHT_BUDGET // (segments * per_segment) // 4 * 4, 8, 16))
         weights = fitted(reservoir, segments, np.arange(len(rows))).integer_weights(bits)
         weights = weights.reshape(segments, reservoir.nodes + 1, -1).transpose(0, 2, 1)
         self.design_ = Design(
@@ -180,8 +183,17 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
 
 
 def pooled_means(reservoir: Reservoir, rows: list[Ints], segments: int) -> Floats:
-    """What the chip scores for each sequence, over its length: a class is picked whatever the scale."""
+    """The chip's sums over each sequence's length, which does not change the winning class."""
     lengths = [len(sequence) for sequence in rows]
     pool = Pool(reservoir, segments, MAX_STEP_BITS)
     sums = pool.run(np.concatenate(rows), sequence_marks(lengths, segments)).outputs
     return sums / (STEP_FEATURE * np.array(lengths, float)[:, None])
+
+
+def state_jitter(reservoir: Reservoir, rows: list[Ints]) -> Floats:
+    """How the states vary within the first few of some sequences."""
+    ends = np.cumsum([len(sequence) for sequence in rows])
+    rows = [sequence[:JITTER_STEPS] for sequence in rows[: ends.searchsorted(JITTER_STEPS) + 1]]
+    lengths = [len(sequence) for sequence in rows]
+    states = reservoir_states(reservoir, np.concatenate(rows), sequence_marks(lengths))
+    return within_covariance(np.split(states / 2**15, np.cumsum(lengths[:-1], dtype=int)))

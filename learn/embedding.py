@@ -11,24 +11,27 @@ from .ridge import Moments
 from .wiring import delay_reservoir
 
 USUAL_DEPTH = 19
+MOST_DELAYS = 400
 
 
-def depths_to_try(lesson: Lesson, neurons: int) -> list[int]:
-    """A line of up to 19 delay neurons in all, and a longer one if a linear filter gains by it.
+def usual_depth(channels: int, neurons: int) -> int:
+    """Up to 19 delay neurons in all. Few delays leave a grown network less to overfit."""
+    return min(USUAL_DEPTH, neurons // 4) // channels
 
-    Few delays leave a grown network less to overfit, but a long season, for one, needs many.
-    """
+
+def filter_depth(lesson: Lesson, neurons: int) -> tuple[int, float]:
+    """The depth that a linear filter wants, as for a long season, and its mean log error there."""
     channels, scored = lesson.rows.shape[1], lesson.scored
-    usual = min(USUAL_DEPTH, neurons // 4) // channels
-    deepest = min(neurons // 2 // channels, int(scored.sum()) // 10 // channels, 400 // channels)
+    usual = usual_depth(channels, neurons)
+    deepest = min(neurons // 2, int(scored.sum()) // 10, MOST_DELAYS) // channels
     if deepest <= usual:
-        return [usual]
-    states = reservoir_states(
-        delay_reservoir(Fixed(), channels, deepest), lesson.rows, lesson.marks
-    )
-    moments = Moments(states.shape[1]).add(states[scored], lesson.targets[scored])
-    errors = filter_errors(moments, states.shape[1]).min(axis=0)[channels - 1 :: channels]
-    depths = np.arange(usual, deepest + 1)
+        return usual, np.inf
+    line = delay_reservoir(Fixed(), channels, deepest)
+    states = reservoir_states(line, lesson.rows, lesson.marks)
+    moments = Moments(line.nodes).add(states[scored], lesson.targets[scored])
+    errors = filter_errors(moments, line.nodes).min(axis=0)[channels - 1 :: channels]
+    depths, losses = np.arange(usual, deepest + 1), np.log(errors[usual:]).mean(axis=1)
     # A step must pay for its neurons: little up to the usual depth, and more beyond it.
     costs = 0.002 * depths + 0.004 * channels * np.maximum(depths - USUAL_DEPTH, 0)
-    return sorted({usual, int(depths[(np.log(errors[depths]).mean(axis=1) + costs).argmin()])})
+    best = (losses + costs).argmin()
+    return int(depths[best]), float(losses[best])

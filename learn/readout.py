@@ -110,7 +110,7 @@ def _filters(moments: Moments, nodes: int) -> list[Choice]:
 
 def _held_out_errors(
     shaping: Moments,
-    states: Floats,
+    states: Any,
     targets: Floats,
     penalties: tuple[float, ...],
     filters: list[Choice],

@@ -16,13 +16,16 @@ from bitpond.model.spec import Floats, Ints, check_choice, check_range
 
 from . import growth
 from .base import Progress, ReservoirEstimator, check_count, one_thread, shaped_like
-from .embedding import depths_to_try
+from .candidates import Proposer
+from .embedding import filter_depth, usual_depth
 from .lesson import Lesson, hold_out
-from .readout import fit_readout
+from .readout import ReadoutFit, fit_readout
 from .scaling import Scaling, choose_scaling
 
 WIRINGS = ("grown", "random")
 MIN_ROWS = 5
+CLEAR_WIN = 10
+"""A network whose error is this many times below the long filter's has no need of its delays."""
 BATCH_STATES = 1 << 21
 
 
@@ -63,36 +66,15 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         check_choice("wiring", self.wiring, WIRINGS)
         check_range("noise", self.noise, 0, 1)
         check_range("ridge", self.ridge or 0, 0, 1e6)
-        arithmetic, rng = self._arithmetic(), self._rng()
+        self._arithmetic()
+        rng = self._rng()
         xs = self._signals(X, fitting=True)
         channels = xs[0].shape[1]
         ys, output_names, flat = _targets(y, xs, is_sequence_list(X))
         scaling = choose_scaling(xs, ys, self._input_names(channels), output_names)
         lesson, washout = self._lesson(xs, ys, scaling, rng)
 
-        excerpt = lesson.excerpt(growth.MAX_ROWS, washout)
-        if self.W is not None or self.W_in is not None:
-            depths, grown = [0], False
-        elif self.embedding is None:
-            depths, grown = depths_to_try(excerpt, self.n_neurons), self.wiring == "grown"
-        else:
-            depths, grown = [self._depth(self.embedding, channels)], self.wiring == "grown"
-        reservoirs: list[Reservoir] = []
-
-        def report(share: float) -> None:
-            progress((len(reservoirs) + share) / len(depths))
-
-        for depth in depths:
-            reservoirs.append(
-                growth.grow(arithmetic, excerpt, self.n_neurons, rng, depth, self.fan_in, report)
-                if grown
-                else self._echo_state_network(rng, channels, depth)
-            )
-        fits = [
-            (fit_readout(_batches(r, lesson), r.first_active, self.ridge), r) for r in reservoirs
-        ]
-        fit, reservoir = min(fits, key=lambda pair: pair[0].held_out_loss)
-
+        reservoir, fit = self._network(lesson, washout, rng, progress)
         self.ridge_, self.washout_ = fit.penalties, washout
         self.design_ = Design(
             inputs=scaling.inputs,
@@ -130,6 +112,33 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         weights = None if sample_weight is None else np.asarray(sample_weight)[settled]
         predicted = self.design_.predict(xs)[settled]
         return float(r2_score(np.concatenate(ys)[settled], predicted, sample_weight=weights))
+
+    def _network(
+        self, lesson: Lesson, washout: int, rng: np.random.Generator, progress: Progress
+    ) -> tuple[Reservoir, ReadoutFit]:
+        """A reservoir with its readout: behind the usual delay line, or a longer one if better."""
+        channels, neurons = lesson.rows.shape[1], self.n_neurons
+        excerpt = lesson.excerpt(growth.MAX_ROWS, washout)
+        own_matrices = self.W is not None or self.W_in is not None
+
+        def attempt(depth: int, surplus: float) -> tuple[Reservoir, ReadoutFit]:
+            if self.wiring == "grown" and not own_matrices:
+                proposer = Proposer(self._arithmetic(), channels, depth, self.fan_in, rng)
+                r = growth.grow(proposer, excerpt, neurons, surplus, progress)
+            else:
+                r = self._echo_state_network(rng, channels, depth)
+            return r, fit_readout(_batches(r, lesson), r.first_active, self.ridge)
+
+        if own_matrices or self.embedding is not None:
+            return attempt(self._depth(self.embedding or 0, channels), growth.SURPLUS)
+        usual, (longer, filter_loss) = (
+            usual_depth(channels, neurons),
+            filter_depth(excerpt, neurons),
+        )
+        attempts = [attempt(usual, growth.SURPLUS)]
+        if longer > usual and attempts[0][1].held_out_loss > filter_loss - np.log(CLEAR_WIN):
+            attempts.append(attempt(longer, 0))
+        return min(attempts, key=lambda pair: pair[1].held_out_loss)
 
     def _like_targets(self, outputs: Floats) -> Floats:
         return outputs[:, 0] if self.design_.settings.get("flat_targets") else outputs

@@ -68,7 +68,7 @@ def choose_scaling(
     found = {m: _lead(xs[longest], target) for m, target in enumerate(ys[longest].T)}
     leads = {m: lead for m, lead in found.items() if lead}
     wandering = [c for c, values in enumerate(xs[longest].T) if _wanders(values)]
-    # Differences say nothing of the level, which a wandering target then has to get from its anchor.
+    # Differences say nothing of the level, so a wandering target needs an anchor.
     unanchored = [
         m
         for m, values in enumerate(ys[longest].T)

@@ -8,35 +8,45 @@ from bitpond.model.spec import Floats, Ints, signed_range
 
 from .ridge import round_weights
 
-PENALTIES = 10.0 ** np.arange(-5.5, 0, 0.5)
+PENALTIES = 10.0 ** np.arange(-5, 0, 0.5)
+JITTER_PENALTIES = (0.0, 0.03, 0.3)
 SOFTNESS = 0.08
 
 
 class ScoreFit:
-    """Ridge regression onto one-hot labels, with the penalty of least leave-one-out `loss`.
+    """Ridge regression onto one-hot labels, with the penalties of least leave-one-out `loss`.
 
-    The loss is a smoothed error rate, which still tells fits apart when none makes an error.
+    `jitter` is the covariance of the states within a sequence. Penalising it favours directions
+    that hold steady through a sequence, which many rows reveal where few labels cannot. The loss is
+    a smoothed error rate, which still tells fits apart when none makes an error.
     """
 
-    def __init__(self, features: Floats, labels: Ints, classes: int) -> None:
-        wanted = np.eye(classes)[labels]
-        self._covariance = features.T @ features / len(features)
-        variances, axes = np.linalg.eigh(self._covariance)
-        rotated = features @ axes
-        squares, gains = rotated**2 / len(features), rotated.T @ wanted / len(features)
-        losses = []
-        for penalty in PENALTIES:
-            shrink = 1 / (variances + penalty)
-            misses = wanted - rotated @ (shrink[:, None] * gains)
-            left_out = wanted - misses / np.maximum(1 - squares @ shrink, 1e-9)[:, None]
-            margins = (left_out * wanted).sum(1) - np.where(wanted, -np.inf, left_out).max(1)
-            losses.append(float(expit(-margins / SOFTNESS).mean()))
-        self.loss, self.penalty = min(losses), float(PENALTIES[np.argmin(losses)])
-        self.weights = axes @ (gains / (variances + self.penalty)[:, None])
+    def __init__(self, features: Floats, labels: Ints, classes: int, jitter: Floats) -> None:
+        wanted, count = np.eye(classes)[labels], len(features)
+        moments, segments = features.T @ features / count, features.shape[1] // len(jitter)
+        jitter = np.kron(np.eye(segments), jitter) / segments**2
+        self.loss = np.inf
+        for covariance in (moments + share * jitter for share in JITTER_PENALTIES):
+            variances, axes = np.linalg.eigh(covariance)
+            rotated = features @ axes
+            squares, gains = rotated**2 / count, rotated.T @ wanted / count
+            for penalty in PENALTIES:
+                shrink = 1 / (variances + penalty)
+                misses = wanted - rotated @ (shrink[:, None] * gains)
+                left_out = wanted - misses / np.maximum(1 - squares @ shrink, 1e-9)[:, None]
+                margins = (left_out * wanted).sum(1) - np.where(wanted, -np.inf, left_out).max(1)
+                if (loss := float(expit(-margins / SOFTNESS).mean())) < self.loss:
+                    self.loss, self.weights = loss, axes @ (shrink[:, None] * gains)
+                    self._covariance = covariance + penalty * np.eye(len(covariance))
 
     def integer_weights(self, bits: int) -> Ints:
-        """[feature, class], scaled to fill a width. Only their differences between classes count."""
+        """[feature, class], scaled to fill a width. Only differences between classes count."""
         weights = self.weights - (self.weights.max(axis=1) + self.weights.min(axis=1))[:, None] / 2
         scale = 0.95 * signed_range(bits)[1] / (np.abs(weights).max() or 1)
-        factor = cholesky(self._covariance + self.penalty * np.eye(len(weights)))
-        return round_weights(weights * scale, factor, bits)
+        return round_weights(weights * scale, cholesky(self._covariance), bits)
+
+
+def within_covariance(sequences: list[Floats]) -> Floats:
+    """The covariance of rows about their own sequence's mean, with a last, constant feature."""
+    deviations = np.concatenate([sequence - sequence.mean(axis=0) for sequence in sequences])
+    return np.pad(deviations.T @ deviations / len(deviations), (0, 1))

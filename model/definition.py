@@ -38,7 +38,7 @@ def fixed_mean(arithmetic: Fixed, states: Ints, weights: Ints) -> int:
     return int(states @ weights) // arithmetic.weight_unit >> spare << spare
 
 
-@register_jitable(inline="always")  # type: ignore[untyped-decorator]
+@register_jitable(inline="always")
 def activate(mean: Any, gain: Any, bias: Any, table: Ints) -> Any:
     """Scale and shift a mean, and look it up between the table's knots."""
     drive = (mean * gain >> GAIN_FRACTION) + (bias << STATE_BITS - 1 - BIAS_FRACTION)
@@ -47,7 +47,7 @@ def activate(mean: Any, gain: Any, bias: Any, table: Ints) -> Any:
     return table[knot] + ((table[knot + 1] - table[knot]) * along >> SEGMENT_BITS)
 
 
-@register_jitable(inline="always")  # type: ignore[untyped-decorator]
+@register_jitable(inline="always")
 def blend(old: Any, new: Any, leak: Any) -> Any:
     """(1 - leak) old + leak new, rounded down."""
     return old + ((new - old) * leak >> LEAK_FRACTION)

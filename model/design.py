@@ -100,7 +100,7 @@ class Design(Spec):
         if missing := [repr(channel.name) for channel, output in pairs if output == NONE]:
             raise InputError(
                 f"cannot run freely: input {', '.join(missing)} cannot be fed back, because no "
-                "output forecasts it one step ahead. Train with every input as a target, at horizon 1"
+                "output forecasts it one step ahead. Make every input a target, at horizon 1"
             )
 
     def save(self, path: Path | str) -> None:

@@ -18,7 +18,7 @@ def write_file(path: Path | str, content: str | bytes) -> None:
 
 
 def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> None:
-    """Replace some of a folder's files, none until all are written. The folder is made if need be."""
+    """Replace some of a folder's files, none until all are written. It is made if need be."""
     check_folder(folder)
     for name in contents:
         check_file(folder / name)

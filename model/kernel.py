@@ -52,7 +52,7 @@ class Plan(NamedTuple):
 def plan(reservoir: Reservoir) -> Plan:
     """Prepare a reservoir for `advance`."""
     r, arithmetic = reservoir, reservoir.arithmetic
-    counts, responses = np.zeros((0, 0, 0), np.uint16), np.zeros((0, 0), np.int16)
+    counts, responses = np.zeros((0, 0, 0), np.uint8), np.zeros((0, 0), np.int16)
     if isinstance(arithmetic, Stochastic):
         counts = _synapse_counts(_overlaps(arithmetic.length, arithmetic.weight_unit), r.weights)
         responses = _responses(arithmetic.length, r.gains, r.biases, r.activations, r.tables)
@@ -80,14 +80,15 @@ def _overlaps(length: int, weight_unit: int) -> Ints:
     data_numbers, weight_numbers = random_numbers(length.bit_length() - 1)
     points = np.zeros((weight_unit + 1, length + 1), np.uint16)
     points[weight_numbers // (length // weight_unit) + 1, data_numbers + 1] = 1
-    return points.cumsum(0, np.uint16).cumsum(1, np.uint16)
+    counts = points.cumsum(0, np.uint16).cumsum(1, np.uint16)[:, :length]
+    return counts.astype(np.min_scalar_type(length - 1))  # small tables stay in the cache
 
 
 @compiled
 def _synapse_counts(overlaps: Ints, weights: Ints) -> Any:
     """[neuron, synapse, top bits of the source's state]: the ones that the synapse passes."""
-    length = overlaps.shape[1] - 1
-    counts = np.empty((weights.shape[0], weights.shape[1], length), np.uint16)
+    length = overlaps.shape[1]
+    counts = np.empty((weights.shape[0], weights.shape[1], length), overlaps.dtype)
     for i in range(weights.shape[0]):
         start = 0
         for k in range(weights.shape[1]):

@@ -71,7 +71,7 @@ def _forecast(
             words[c] = word
         _step(p, window, states, t)
         for m in range(len(weights)):
-            total = 0
+            total = np.int64(0)
             for n in range(p.nodes):
                 total += np.int32(weights[m, n]) * np.int32(window[n])
             value = (total + biases[m] >> shifts[m]) + (words[anchors[m]] if anchors[m] >= 0 else 0)

@@ -1,5 +1,7 @@
 """The core in Amaranth's own simulator, with no Verilog in between."""
 
+from typing import Any
+
 import numpy as np
 from amaranth import ClockDomain, Module
 from amaranth.sim import Simulator, SimulatorContext
@@ -21,7 +23,7 @@ class AmaranthSimulation(Simulation):
         top = Module()
         top.domains.sync = domain = ClockDomain()
         top.submodules.core = ports = AxiCore(hardware(core, lanes))
-        self._driven = [domain.rst, *(getattr(ports, name) for name in DRIVEN[1:])]
+        self._driven: list[Any] = [domain.rst, *(getattr(ports, name) for name in DRIVEN[1:])]
         signals = (getattr(ports, name) for name in WATCHED)
         self._watched = [signal.as_signed() if len(signal) > 1 else signal for signal in signals]
         self._simulator = Simulator(top)

@@ -37,7 +37,7 @@ class Job(NamedTuple):
     tally: Ints
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@register_jitable
 def drive(job: Job, pins: Ints) -> None:
     """Set the driven pins for the next clock. An offered word stays until it is taken."""
     sent, stalls = job.tally[SENT], job.stalls[job.tally[CLOCK] % STALL_PERIOD]
@@ -46,7 +46,7 @@ def drive(job: Job, pins: Ints) -> None:
     pins[IN_DATA], pins[IN_MARKS] = (job.words[sent], job.marks[sent]) if valid else (0, 0)
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@register_jitable
 def observe(job: Job, pins: Ints) -> bool:
     """Take in the pins at a clock edge. Returns whether to go on."""
     if job.reset:

@@ -29,8 +29,8 @@ CELLS = (*ARITHMETIC, *COMPARISONS, *SHIFTS, *LOGIC, *OTHERS)
 class Translation:
     """The IR `module` for a flat netlist, and the bytes of its `state` at power-up.
 
-    Each of `inputs`, then each of `outputs`, takes one 64-bit pin. Outputs are sign-extended, unless
-    they are one bit wide.
+    Each of `inputs`, then each of `outputs`, takes one 64-bit pin. Outputs are sign-extended,
+    unless they are one bit wide.
     """
 
     def __init__(

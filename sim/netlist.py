@@ -8,7 +8,7 @@ from bitpond.hdl.tools import yosys
 
 
 def synthesised(verilog: bytes, board: str = "icebreaker") -> bytes:
-    """Map a design to an iCE40 board's cells as `build` does, and put in Yosys's models of those."""
+    """Map a design to an iCE40 board's cells as `build` does, with Yosys's models of those."""
     script = [
         "read_verilog design.v; hierarchy -auto-top; rename -top netlist",
         find_board(board).family().synthesis("netlist"),

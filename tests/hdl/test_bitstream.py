@@ -63,7 +63,9 @@ def test_the_mux_passes_each_stream_in_its_slot():
 def test_the_counter_counts_from_none_to_all(lanes):
     counter, period = Counter(64, lanes), 64 // lanes
     streams = np.random.default_rng(0).random((9, 64)) < np.linspace(0, 1, 9)[:, None]
-    words = [sum(int(bit) << n for n, bit in enumerate(word)) for word in streams.reshape(-1, lanes)]
+    words = [
+        sum(int(bit) << n for n, bit in enumerate(word)) for word in streams.reshape(-1, lanes)
+    ]
     words += [0] * counter.latency
     firsts = np.arange(len(words)) % period == 0
     got = trace(counter, counter.count, (counter.stream, words), (counter.first, firsts))

@@ -26,7 +26,9 @@ def test_a_thousand_neurons_with_long_unrolled_streams_elaborate():
 
 
 def test_two_hundred_neurons_take_under_240_clocks():
-    core = random_forecaster(0, arithmetic=Stochastic(), channels=3, delays=20, active=180, outputs=1)
+    core = random_forecaster(
+        0, arithmetic=Stochastic(), channels=3, delays=20, active=180, outputs=1
+    )
     assert 200 < CompiledSimulation(core, core_verilog(core).encode()).clocks().per_row < 240
 
 

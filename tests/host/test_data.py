@@ -15,11 +15,17 @@ VALUES = np.round(np.random.default_rng(0).normal(size=(40, 2)) * [1, 2000], 3)
 
 
 def lines(form, first=1):
-    return [form.format(a=a, b=b, n=n + first, day=n % 28 + 1, month=n // 28 + 2) for n, (a, b) in enumerate(VALUES)]
+    return [
+        form.format(a=a, b=b, n=n + first, day=n % 28 + 1, month=n // 28 + 2)
+        for n, (a, b) in enumerate(VALUES)
+    ]
 
 
 def text(*parts):
-    return "\n".join(line for part in parts for line in ([part] if isinstance(part, str) else part)) + "\n"
+    return (
+        "\n".join(line for part in parts for line in ([part] if isinstance(part, str) else part))
+        + "\n"
+    )
 
 
 def european(rows):
@@ -38,7 +44,9 @@ SAME = {
     "thousands": text("a,b", lines('{a},"{b:,}"')),
     "european thousands": text("a;b", european(lines("{a};{b:,}"))),
     "title rows": text("Run 7,", "exported on 3 May", "", CLEAN),
-    "oscilloscope": text("Model,DS1054,", "Points,40,", "Time,a,b", "(s),(V),(V)", lines("{n}e-6,{a},{b}")),
+    "oscilloscope": text(
+        "Model,DS1054,", "Points,40,", "Time,a,b", "(s),(V),(V)", lines("{n}e-6,{a},{b}")
+    ),
     "comments": text("# logger 2.1", "# a b", lines("{a} {b}"), "# end"),
     "empty rows": CLEAN.replace("\n", "\n\n,\n"),
     "trailing commas": CLEAN.replace("\n", ",\n"),
@@ -75,7 +83,9 @@ def test_a_single_column(header, mark, tmp_path):
 
 
 def test_compressed_tables_and_arrays(tmp_path):
-    assert np.array_equal(read(tmp_path, gzip.compress(CLEAN.encode()), name="d.csv.gz").inputs[0], VALUES)
+    assert np.array_equal(
+        read(tmp_path, gzip.compress(CLEAN.encode()), name="d.csv.gz").inputs[0], VALUES
+    )
     np.save(tmp_path / "d.npy", VALUES)
     assert np.array_equal(read_dataset(tmp_path / "d.npy").inputs[0], VALUES)
 
@@ -130,7 +140,9 @@ def test_a_designs_inputs_are_matched_by_name(tmp_path):
 
 
 def test_labelled_sequences_in_a_table(tmp_path):
-    data = read(tmp_path, "sequence,step,x,label\nq,1,6.5,up\nq,0,5.5,up\np,0,1.5,down\nq,2,7.5,up\n")
+    data = read(
+        tmp_path, "sequence,step,x,label\nq,1,6.5,up\nq,0,5.5,up\np,0,1.5,down\nq,2,7.5,up\n"
+    )
     assert [x.ravel().tolist() for x in data.inputs] == [[5.5, 6.5, 7.5], [1.5]]
     assert data.labels == ["up", "down"]
 
@@ -146,7 +158,12 @@ def test_ts_files(tmp_path):
 
 @pytest.mark.parametrize(
     ("case", "complaint"),
-    [("1,?,3:4,5,6:A", "step 2"), ("1:A", "1 channels"), ("1,2:3:A", "one length"), ("1:2:c", "'c'")],
+    [
+        ("1,?,3:4,5,6:A", "step 2"),
+        ("1:A", "1 channels"),
+        ("1,2:3:A", "one length"),
+        ("1:2:c", "'c'"),
+    ],
 )
 def test_bad_ts_cases_name_their_line(case, complaint):
     with pytest.raises(InputError, match=f"line 8.*{complaint}"):
@@ -155,7 +172,12 @@ def test_bad_ts_cases_name_their_line(case, complaint):
 
 @pytest.mark.filterwarnings("ignore")
 @settings(max_examples=300)
-@given(st.sampled_from([TS, *SAME.values()]), st.integers(0, 90), st.text(',;:\n\t "#@?.-1ex', max_size=5), st.integers(0, 400))
+@given(
+    st.sampled_from([TS, *SAME.values()]),
+    st.integers(0, 90),
+    st.text(',;:\n\t "#@?.-1ex', max_size=5),
+    st.integers(0, 400),
+)
 def test_damaged_files_are_read_or_refused(content, at, junk, kept):
     content = content[:at] + junk + content[at + 1 :][:kept]
     try:
@@ -163,7 +185,9 @@ def test_damaged_files_are_read_or_refused(content, at, junk, kept):
             sequences = parse_ts(content, "d.ts")[0]
         else:
             table = text_table(content, "d.csv")
-            sequences = [table.numbers([name])[table.sequences(None)[0]] for name in table.signals()]
+            sequences = [
+                table.numbers([name])[table.sequences(None)[0]] for name in table.signals()
+            ]
     except InputError:
         return
     assert all(np.isfinite(sequence).all() for sequence in sequences)

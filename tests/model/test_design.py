@@ -59,7 +59,9 @@ def test_a_damaged_file_is_refused_or_runs(tmp_path, name, data):
     key = "core"
     while isinstance(place[key], dict | list) and place[key] and data.draw(st.integers(0, 5)):
         place = place[key]
-        key = data.draw(st.sampled_from(list(place) if isinstance(place, dict) else range(len(place))))
+        key = data.draw(
+            st.sampled_from(list(place) if isinstance(place, dict) else range(len(place)))
+        )
     place[key] = data.draw(junk)
     (tmp_path / "d.json").write_text(json.dumps(fields))
     try:

@@ -9,10 +9,13 @@ from bitpond.model import ToolError
 from bitpond.sim.circuit import Circuit
 
 EXPRESSIONS = [
-    *(f"a {op} b" for op in "+ - * & | ^ ~^ < <= > >= == != && ||".split()),
-    *(f"sa {op} sb" for op in "+ - * < <= > >= ==".split()),
+    *(
+        f"a {op} b"
+        for op in ["+", "-", "*", "&", "|", "^", "~^", "<", "<=", ">", ">=", "==", "!=", "&&", "||"]
+    ),
+    *(f"sa {op} sb" for op in ["+", "-", "*", "<", "<=", ">", ">=", "=="]),
     *(f"{x} {op} b[4:0]" for op in ("<<", ">>", ">>>") for x in ("a", "sa")),
-    *(f"{op}a[2:0]" for op in "~ - ! & | ^ ~^".split()),
+    *(f"{op}a[2:0]" for op in ["~", "-", "!", "&", "|", "^", "~^"]),
     "a[0] ? sa : sb",
     "a[b[1:0] +: 4]",
     "{a[0], {3{b[2]}}, 2'b10, a[7:5], b[1], b[3]}",
@@ -42,7 +45,9 @@ def test_every_operator_agrees_with_icarus(tmp_path):
     inputs[::7, 0] = inputs[::7, 1]
     show = f'$display("{" %0d" * len(names)}", {", ".join(f"dut.{y}" for y in names)});'
     steps = "".join(f"a = {a}; b = {b}; #1 {show} clk = 1; #1 clk = 0;\n" for a, b in inputs)
-    bench = "module bench; reg clk = 0; reg [11:0] a; reg [6:0] b; top dut(.clk(clk), .a(a), .b(b));"
+    bench = (
+        "module bench; reg clk = 0; reg [11:0] a; reg [6:0] b; top dut(.clk(clk), .a(a), .b(b));"
+    )
     (tmp_path / "all.v").write_text(f"{VERILOG}{bench} initial begin {steps} end endmodule")
     subprocess.run(["iverilog", "all.v"], cwd=tmp_path, check=True)
     printed = subprocess.check_output(["vvp", "a.out"], cwd=tmp_path, text=True).splitlines()

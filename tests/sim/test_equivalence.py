@@ -72,7 +72,9 @@ def test_every_number_of_lanes_gives_the_same_bits(lanes):
 
 @pytest.mark.parametrize("arithmetic", [Stochastic(length=1024), Fixed()])
 def test_the_deepest_pipelines_still_deliver_states_to_neurons_a_gap_behind(arithmetic):
-    core = random_forecaster(6, arithmetic=arithmetic, active=60, fan_in=2 if arithmetic.kind == "stochastic" else 16)
+    core = random_forecaster(
+        6, arithmetic=arithmetic, active=60, fan_in=2 if arithmetic.kind == "stochastic" else 16
+    )
     assert_equivalent(core, compiled(core, getattr(arithmetic, "length", None)), 50)
 
 
@@ -109,7 +111,9 @@ def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
 @pytest.mark.parametrize("name", ["stochastic", "fixed", "classifier"])
 def test_the_ice40_netlist_with_its_block_ram_and_dsp_blocks(name):
     core = CORES[name]()
-    assert_equivalent(core, CompiledSimulation(core, synthesised(core_verilog(core).encode()), 0.3), 100)
+    assert_equivalent(
+        core, CompiledSimulation(core, synthesised(core_verilog(core).encode()), 0.3), 100
+    )
 
 
 def test_a_mismatch_names_its_first_step_and_neuron():

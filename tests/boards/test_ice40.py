@@ -1,0 +1,42 @@
+import json
+import re
+
+import pytest
+from designs import CORES
+
+from bitpond.boards.catalog import BOARDS
+from bitpond.boards.top import timings
+from bitpond.hdl.tools import yosys, yowasp
+from bitpond.hdl.verilog import core_verilog
+
+BOARD = BOARDS["icebreaker"]
+
+
+@pytest.mark.parametrize("mhz", [24, 39, 48])
+def test_the_pll_settings_are_icepll_s(mhz, tmp_path):
+    printed = yowasp("icepll", ["-i", "12", "-o", str(mhz)], tmp_path)
+    ours = dict(BOARD.family().pll_settings())[mhz]
+    assert ours == {name: int(re.search(rf"{name}: +(\d+)", printed)[1]) for name in ours}
+
+
+def test_a_clock_that_does_not_divide_into_the_baud_rate_gets_a_slower_link():
+    (timing,) = timings(BOARD, BOARD.family(), 20)
+    assert (round(timing.mhz), timing.baud) == (20, 1_000_000)
+
+
+def test_every_dsp_block_has_its_registers_inside_so_that_nextpnr_times_it_rightly(tmp_path):
+    (tmp_path / "core.v").write_text(core_verilog(CORES["fixed"]()))
+    yosys(
+        f"read_verilog core.v; {BOARD.family().synthesis('bitpond_core')}; write_json n.json",
+        tmp_path,
+    )
+    cells = json.loads((tmp_path / "n.json").read_text())["modules"]["bitpond_core"]["cells"]
+    blocks = [cell["parameters"] for cell in cells.values() if cell["type"] == "SB_MAC16"]
+    registers = (
+        "A_REG",
+        "B_REG",
+        "PIPELINE_16x16_MULT_REG1",
+        "TOP_8x8_MULT_REG",
+        "BOT_8x8_MULT_REG",
+    )
+    assert [[int(block[name], 2) for name in registers] for block in blocks] == [[1] * 5] * 7
