@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value, signed
+from amaranth import Cat, ClockSignal, Const, Instance, Module, Mux, Shape, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -71,9 +71,9 @@ def piped(m: Module, source: Any, payload: Value) -> Any:
 class Dsp(wiring.Component):
     """A signed 16 x 16 multiplier with a register on each side, as one DSP block has them.
 
-    It stays a module of its own through synthesis. Otherwise Yosys leaves some of the registers
-    outside the block, where nextpnr cannot time it, or, given one more register after the product,
-    silently drops the multiplier.
+    In exported Verilog it is a module of its own, which the platform names in `dsp_module`.
+    Otherwise Yosys leaves some of the registers outside the block, where nextpnr cannot time it,
+    or, given one more register after the product, silently drops the multiplier.
     """
 
     a: Signal
@@ -86,7 +86,17 @@ class Dsp(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.d.comb += self.product.eq(staged(m, staged(m, self.a) * staged(m, self.b)))
+        if name := getattr(platform, "dsp_module", None):
+            ports = {
+                "i_clk": ClockSignal(),
+                "i_a": self.a,
+                "i_b": self.b,
+                "o_product": self.product,
+            }
+            m.submodules.block = Instance(name, **ports)
+        else:
+            product = staged(m, staged(m, self.a) * staged(m, self.b))
+            m.d.comb += self.product.eq(product)
         return m
 
 

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 from amaranth import Module
 from amaranth.back import rtlil
@@ -15,17 +16,20 @@ from bitpond.model.ports import MARK_BITS
 
 from .core import CoreHardware
 from .kinds import hardware
+from .pipeline import Dsp
 from .tools import yosys
 
 CORE_MODULE = "bitpond_core"
 
 EXPORT = """
+read_rtlil dsp.il
+delete -port w:rst
+setattr -mod -set keep_hierarchy 1 -unset top
 read_rtlil design.il
 # No `always @*` is left, which some simulators never wake up.
 proc -norom
 # Scratch buffers lose their initial values, which the iCE40's large single-port RAM cannot have.
 delete t:$meminit_v2 r:MEMID=*scratch %i
-setattr -mod -set keep_hierarchy 1 *_dsp
 flatten -noscopeinfo
 opt_clean -purge
 opt -keepdc -nodffe -nosdff -purge
@@ -77,7 +81,11 @@ def core_verilog(core: Core, lanes: int | None = None, name: str = CORE_MODULE) 
 def to_verilog(component: wiring.Component, name: str) -> str:
     """A component as Verilog-2005, with a `clk` and a synchronous `rst`."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "design.il").write_text(rtlil.convert(component, name, emit_src=False))
+        platform = SimpleNamespace(dsp_module=f"{name}_dsp")
+        top = rtlil.convert(component, name, platform, emit_src=False)
+        Path(folder, "design.il").write_text(top)
+        dsp = rtlil.convert(Dsp(), platform.dsp_module, emit_src=False)
+        Path(folder, "dsp.il").write_text(dsp)
         Path(folder, "export.ys").write_text(EXPORT)
         yosys("script export.ys", Path(folder))
         text = Path(folder, "design.v").read_text()

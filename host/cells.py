@@ -10,6 +10,7 @@ import pandas as pd
 from bitpond.model import InputError
 from bitpond.model.spec import Floats
 
+EPOCH = np.datetime64(0, "us")
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"])
 _DECORATION = r"[\s'’$€£¥%]"  # noqa: RUF001
 _MINUS = "\N{MINUS SIGN}"
@@ -75,7 +76,7 @@ def to_seconds(column: Any) -> Floats:
         warnings.simplefilter("ignore")
         for options in ({"format": "ISO8601"}, {"dayfirst": False}, {"dayfirst": True}):
             dates = pd.to_datetime(column.str.strip(), errors="coerce", utc=True, **options)
-            readings.append(np.asarray((dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds()))
+            readings.append((dates.to_numpy("datetime64[us]") - EPOCH) / np.timedelta64(1, "s"))
             if len(readings) == 1 and dates.notna().all():
                 break
     return min(readings, key=lambda s: (np.isnan(s).sum(), np.nansum(np.abs(np.diff(s)))))

@@ -40,6 +40,8 @@ class Dataset:
 def read_table(path: Path | str) -> Table:
     """A text table (`.gz` too) or an `.npy` array."""
     path = _checked(path)
+    if path.suffix.lower() == ".json":
+        raise InputError(f"{path} is JSON, not a table: are the arguments in the right order?")
     if path.suffix.lower() != ".npy":
         return text_table(_read_text(path), str(path))
     try:

@@ -1,5 +1,6 @@
 """What the estimators share: their reservoir's settings, and the design that `fit` makes."""
 
+import warnings
 from collections.abc import Callable
 from functools import cache, wraps
 from numbers import Integral, Real
@@ -82,7 +83,9 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if not fitting and np.asarray(first).ndim == 1 and first is X and self.n_features_in_ > 1:
             raise InputError(f"X needs {self.n_features_in_} columns. Reshape your data to 2-D")
         described = first if hasattr(first, "columns") else sequences[0]
-        validate_data(self, described, reset=fitting, skip_check_array=True)
+        with warnings.catch_warnings():  # a design trained from a file has names; arrays do not
+            warnings.filterwarnings("ignore", "X does not have valid feature names")
+            validate_data(self, described, reset=fitting, skip_check_array=True)
         return sequences
 
     def _input_names(self, channels: int) -> list[str]:

@@ -28,8 +28,8 @@ WEIGHT_BUDGET = 32 << 10
 """Bits of class weights that leave room for the rest of a design in a small FPGA."""
 SEARCH_SEQUENCES, SEARCH_STEPS = 1000, 100_000
 JITTER_STEPS = 10_000
-SEGMENT_GAIN = 0.95
-"""More segments must cut the loss to this share: they cost RAM, and need the length known ahead."""
+SEGMENT_COST = 0.0005
+"""The loss that a segment must save: it takes RAM, and needs the length known ahead."""
 
 
 class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[misc]
@@ -80,14 +80,11 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
             : max(50, np.cumsum([len(rows[n]) for n in sample]).searchsorted(SEARCH_STEPS))
         ]
 
-        def fitted(reservoir: Reservoir, segments: int, picks: Ints = sample) -> ScoreFit:
+        def fitted(reservoir: Reservoir, segments: int, jitter: Floats, picks: Ints) -> ScoreFit:
             features = pooled_means(reservoir, [rows[n] for n in picks], segments)
-            jitter = state_jitter(reservoir, [rows[n] for n in sample])
             return ScoreFit(features, labels[picks], len(self.classes_), jitter)
 
-        if self.segments is not None:
-            check_count("segments", self.segments, 1, MAX_SEGMENTS)
-        depth, settings, losses = self._depth(self.embedding, len(inputs)), self._trials(), {}
+        depth, settings, trials = self._depth(self.embedding, len(inputs)), self._trials(), []
         for number, (scaling, leak, activation) in enumerate(settings):
             reservoir = self._echo_state_network(
                 rng,
@@ -98,20 +95,17 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
                 activation=activation,
                 input_synapses=max(1, min(len(inputs) * (depth + 1), self.fan_in - 1)),
             )
-            losses[number] = (fitted(reservoir, self.segments or 1).loss, number, reservoir)
-            progress((number + 1) / (len(settings) + 2))
-        loss, _, reservoir = min(losses.values())
-
-        segments, per_segment = self.segments or 1, len(self.classes_) * (reservoir.nodes + 1)
-        for more in () if self.segments else (2, 3, 4):
-            if 8 * more * per_segment > WEIGHT_BUDGET:
-                break
-            if (lower := fitted(reservoir, more).loss) < SEGMENT_GAIN * loss - 0.0005:
-                segments, loss = more, lower
+            jitter = state_jitter(reservoir, [rows[n] for n in sample])
+            per_segment = len(self.classes_) * (reservoir.nodes + 1)
+            for segments in self._segment_counts(per_segment):
+                loss = fitted(reservoir, segments, jitter, sample).loss + SEGMENT_COST * segments
+                trials.append((loss, segments, reservoir, jitter))
+            progress((number + 1) / (len(settings) + 1))
+        _, segments, reservoir, jitter = min(trials, key=lambda trial: trial[0])
         check_range("a sequence's length", [len(r) for r in rows], 1, segments << MAX_STEP_BITS)
 
         bits = int(np.clip(WEIGHT_BUDGET // (segments * per_segment) // 4 * 4, 8, 16))
-        weights = fitted(reservoir, segments, np.arange(len(rows))).integer_weights(bits)
+        weights = fitted(reservoir, segments, jitter, np.arange(len(rows))).integer_weights(bits)
         weights = weights.reshape(segments, reservoir.nodes + 1, -1).transpose(0, 2, 1)
         self.design_ = Design(
             inputs=inputs,
@@ -171,6 +165,12 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
             raise InputError("the labels name only one class, and a classifier needs two or more")
         check_range("the number of classes", len(self.classes_), 2, MAX_CLASSES)
         return labels
+
+    def _segment_counts(self, weights_per_segment: int) -> list[int]:
+        if self.segments is None:
+            return [n for n in (1, 2, 3) if n == 1 or 8 * n * weights_per_segment <= WEIGHT_BUDGET]
+        check_count("segments", self.segments, 1, MAX_SEGMENTS)
+        return [self.segments]
 
     def _trials(self) -> list[tuple[float, float, str]]:
         """The input scalings, leaks and activations to try."""

@@ -67,7 +67,12 @@ def grow(
         renumbered = np.where(
             sources < size, read.searchsorted(sources), sources - size + len(read)
         )
-        shared = {"arithmetic": arithmetic, "channels": len(read), "delays": [], "tables": tables}
+        shared: dict[str, Any] = {
+            "arithmetic": arithmetic,
+            "channels": len(read),
+            "delays": [],
+            "tables": tables,
+        }
         trial = Reservoir(**candidates | shared | {"sources": renumbered})
         return reservoir_states(trial, states[:, read], lesson.marks)[:, len(read) :]
 

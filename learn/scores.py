@@ -9,8 +9,9 @@ from bitpond.model.spec import Floats, Ints, signed_range
 from .ridge import round_weights
 
 PENALTIES = 10.0 ** np.arange(-5, 0, 0.5)
-JITTER_PENALTIES = (0.0, 0.03, 0.3)
-SOFTNESS = 0.08
+JITTER_PENALTIES = {0.1: 1.0, 0.003: 1.5}
+"""Each with a handicap on its loss: similar training sequences flatter a weak penalty."""
+SOFTNESS = 0.15
 
 
 class ScoreFit:
@@ -26,7 +27,8 @@ class ScoreFit:
         moments, segments = features.T @ features / count, features.shape[1] // len(jitter)
         jitter = np.kron(np.eye(segments), jitter) / segments**2
         self.loss = np.inf
-        for covariance in (moments + share * jitter for share in JITTER_PENALTIES):
+        for share, handicap in JITTER_PENALTIES.items():
+            covariance = moments + share * jitter
             variances, axes = np.linalg.eigh(covariance)
             rotated = features @ axes
             squares, gains = rotated**2 / count, rotated.T @ wanted / count
@@ -35,7 +37,8 @@ class ScoreFit:
                 misses = wanted - rotated @ (shrink[:, None] * gains)
                 left_out = wanted - misses / np.maximum(1 - squares @ shrink, 1e-9)[:, None]
                 margins = (left_out * wanted).sum(1) - np.where(wanted, -np.inf, left_out).max(1)
-                if (loss := float(expit(-margins / SOFTNESS).mean())) < self.loss:
+                margins /= np.sqrt(np.mean(margins**2)) + 1e-12
+                if (loss := handicap * float(expit(-margins / SOFTNESS).mean())) < self.loss:
                     self.loss, self.weights = loss, axes @ (shrink[:, None] * gains)
                     self._covariance = covariance + penalty * np.eye(len(covariance))
 

@@ -1,3 +1,4 @@
+import json
 import os
 from dataclasses import dataclass
 
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["SCIPY_ARRAY_API"] = "1"  # or scikit-learn skips one of its checks
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
 
@@ -16,8 +18,6 @@ class Outcome:
     err: str
 
     def json(self):
-        import json
-
         assert self.status == 0, self.err
         return json.loads(self.out)
 
