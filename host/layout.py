@@ -12,6 +12,8 @@ from .cells import Kind, kind_of
 
 SPACES = r"\s+"
 ONE_COLUMN = "\x1f"
+COMMENT = re.compile(r"^(#(?![A-Z/0]+[!?]?(,|;|$)).*|[-=_]{4,} *|```\w*)$", re.MULTILINE)
+"""A remark or a ruled line, but not a spreadsheet's error such as #DIV/0!."""
 _UNIT = re.compile(
     r"[\[(].*[\])]|[munµk]?(s|v|a|hz|g|m|w|pa)|sec(ond)?s?|volts?|amps?|(°|deg ?)[cf]?|%|-?",
     re.IGNORECASE,
@@ -31,7 +33,7 @@ class Layout:
 def find_layout(lines: list[str]) -> Layout:
     """The layout of a table, from its first lines."""
     written = {n: line for n, line in enumerate(lines) if re.search(r"[^\s,;|\"=-]", line)}
-    body = [line for line in written.values() if not line.startswith("#")]
+    body = [line for line in written.values() if not COMMENT.match(line)]
     body = body[len(body) // 2 :]
     if not body:
         raise InputError("it is empty")
@@ -70,7 +72,7 @@ def _two_columns(layout: Layout, lines: list[str], body: list[str]) -> bool:
 
 def _layout(lines: dict[int, str], separator: str) -> Layout:
     rows = {n: _split(line.lstrip("#"), separator) for n, line in lines.items()}
-    data = [n for n in rows if not lines[n].startswith("#")]
+    data = [n for n in rows if not COMMENT.match(lines[n])]
     sample = [rows[n] for n in data[len(data) // 2 :]]
     width = Counter(map(len, sample)).most_common(1)[0][0]
     kinds = [_usual([row[c] for row in sample if len(row) == width]) for c in range(width)]
@@ -83,7 +85,12 @@ def _layout(lines: dict[int, str], separator: str) -> Layout:
 
     def damaged_data(n: int) -> bool:
         gap = all(kind_of(cell) == "missing" for cell in rows[n])
-        return gap or (len(rows[n]) >= width and any(agreement(n)) and not _numbered(rows[n]))
+        spoilt = width == 1 and bool(re.search(r"^#|\d[.,\uff0e]\d+$", lines[n])) and n != data[0]
+        return (
+            gap
+            or spoilt
+            or (len(rows[n]) >= width and any(agreement(n)) and not _numbered(rows[n]))
+        )
 
     whole = (i for i, n in enumerate(data) if all(agreement(n)))
     if (start := next(whole, None)) is None:
@@ -123,6 +130,8 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _usual(cells: list[str]) -> Kind:
     kinds = Counter(kind for kind in map(kind_of, cells) if kind != "missing")
+    if kinds["number"] > max(kinds.total() / 5, kinds["date"]):
+        return "number"  # so that its bad cells are refused, and the column not passed over
     return kinds.most_common(1)[0][0] if kinds else "missing"
 
 
