@@ -46,7 +46,8 @@ def place(
     core: Core,
     board: Board,
     timing: Timing,
-    lanes: int | None,
+    lanes: int,
+    seed: int,
     folder: Path,
     stage: Callable[[str], None],
 ) -> Placement:
@@ -62,7 +63,7 @@ def place(
 
     stage(f"Placing and routing for {timing.mhz:g} MHz")
     arguments = ["--json", f"{TOP}.json", "--freq", str(timing.mhz), "--timing-allow-fail"]
-    arguments += ["--report", "report.json", "--log", PLACER_LOG, *family.placement()]
+    arguments += ["--report", "report.json", "--log", PLACER_LOG, "--seed", str(seed), *family.placement()]
     try:
         yowasp(family.placer, arguments, folder)
     except ToolFailure as failure:

@@ -17,7 +17,7 @@ from .backends import announce_yosys
 from .manifest import DESIGN_FILE, MANIFEST_FILE, Manifest, digest
 from .progress import Progress, silent
 
-ATTEMPTS = 3
+ATTEMPTS = 4
 
 
 def build(
@@ -100,7 +100,7 @@ def _fit(
     while True:
         timing, lanes = clocks[0], lane_choices[0]
         try:
-            placement = place(core, board, timing, lanes, work, progress)
+            placement = place(core, board, timing, lanes, misses + 1, work, progress)
         except DoesNotFit as shortage:
             if shortage.resource != "logic_cells" or len(lane_choices) == 1:
                 raise
@@ -109,6 +109,8 @@ def _fit(
         if placement.fmax_mhz >= timing.mhz:
             return placement, timing, lanes
         misses += 1
+        if misses == 1 and placement.fmax_mhz > 0.95 * timing.mhz:
+            continue  # another seed may well make it
         clocks = [t for t in clocks[1:] if t.mhz <= placement.fmax_mhz * (1 - 0.02 * misses)]
         if not clocks or misses == ATTEMPTS:
             raise ToolError(

@@ -60,11 +60,15 @@ def counter(
 
 
 def piped(m: Module, source: Any, payload: Value) -> Any:
-    """A stream one register after `source`, carrying `payload` in place of the source's own."""
+    """A stream one register after `source`, carrying `payload` in place of the source's own.
+
+    It passes a word every other clock, so that no ready signal runs through it.
+    """
     sink = stream.Signature(payload.shape()).create()
-    m.d.comb += source.ready.eq(sink.ready | ~sink.valid)
+    m.d.comb += source.ready.eq(~sink.valid)
+    m.d.sync += sink.valid.eq(Mux(sink.valid, ~sink.ready, source.valid))
     with m.If(source.ready):
-        m.d.sync += [sink.valid.eq(source.valid), sink.p.eq(payload)]
+        m.d.sync += sink.p.eq(payload)
     return sink
 
 

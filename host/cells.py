@@ -14,7 +14,7 @@ EPOCH = np.datetime64(0, "us")
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"])
 _DECORATION = r"[\s'’$€£¥%]"  # noqa: RUF001
 _MINUS = "\N{MINUS SIGN}"
-_NUMBER = re.compile(r"[-+(]?(([\d.,]*\d[.,]?)(e[-+]?\d+)?|inf(inity)?)\)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+(]?(([\d.,]*\d[.,]?)(e[-+]?\d+)?|inf(inity)?)[)-]?", re.IGNORECASE)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"(\w+,?\s)?(\d{{1,4}}([-/.])\d\d?\3\d{{1,4}}(?![.\d])|\d{{4}}[-/]\d\d?$|\d\d?:\d\d|\d{{4}}-?q\d"
@@ -48,7 +48,7 @@ def to_numbers(column: Any, separator: str) -> Floats:
     if pd.api.types.is_numeric_dtype(column):
         return np.asarray(column, float)
     text = column.astype(str).str.replace(_DECORATION, "", regex=True).str.replace(_MINUS, "-")
-    text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    text = text.str.replace(r"^\((.*)\)$|^(.+)-$", r"-\1\2", regex=True)
     numeric = text[text.str.fullmatch(r"(?i)[-+]?[\d.,]+(e[-+]?\d+)?", na=False)]
     commas = numeric[numeric.str.contains(",")]
     grouped = commas.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").all()

@@ -15,7 +15,7 @@ from bitpond.model import InputError
 from bitpond.model.spec import Floats, Ints
 
 from .cells import Kind, kind_of, to_numbers, to_seconds
-from .layout import find_layout
+from .layout import COMMENT, find_layout
 
 SAMPLE_LINES = 400
 HOUR = 3600
@@ -157,16 +157,10 @@ class Table:
 
 def text_table(text: str, source: str) -> Table:
     """A table from delimited text, with or without a header, titles, comments or empty rows."""
+    text = re.sub(r'(?m)^""$', "NaN", text)  # how a gap in a single column is saved
     try:
-        layout = find_layout(
-            [line.rstrip("\n") for line in text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]]
-        )
-        width = len(layout.kinds)
-        body = re.sub(
-            r"(?m)^(#(?![A-Z/0]+[!?]?(,|;|$)).*|[-=_]{4,} *)$",
-            "",
-            text.split("\n", layout.first)[-1],
-        )
+        layout = find_layout(text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES])
+        width, body = len(layout.kinds), COMMENT.sub("", text.split("\n", layout.first)[-1])
         with warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)
             cells = pd.read_csv(

@@ -28,6 +28,8 @@ VARIATIONS = 48
 FINALISTS = 40
 PROBES = 64
 SURPLUS, MAX_SURPLUS = 1.0, 200
+WARINESS = {"stochastic": 0.04, "fixed": 0.005}
+"""How much growth shuns neurons that need large readout weights, which amplify stream noise."""
 MAX_ROWS = 10_000
 
 
@@ -57,7 +59,7 @@ def grow(
     states = np.zeros((len(lesson.rows), nodes), np.int16, order="F")
     line = delay_reservoir(arithmetic, channels, depth)
     states[:, :size] = reservoir_states(line, lesson.rows, lesson.marks)[:, :size]
-    residual = Residual(lesson.targets[shaping], nodes, rng)
+    residual = Residual(lesson.targets[shaping], nodes, WARINESS[arithmetic.kind], rng)
     residual.absorb(states[shaping, :size])
 
     def run(candidates: dict[str, Any]) -> Ints:

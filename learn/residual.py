@@ -11,15 +11,14 @@ from .readout import FULL_POWER
 
 SKETCH_ROWS = 32
 PENALTY = 1e-9
-CAUTION = 0.04
 STRETCHES = 30
 
 
 class Residual:
     """What a linear readout of the features so far leaves unexplained."""
 
-    def __init__(self, targets: Floats, capacity: int, rng: np.random.Generator) -> None:
-        count = len(targets)
+    def __init__(self, targets: Floats, capacity: int, wariness: float, rng: np.random.Generator) -> None:
+        count, self._wariness = len(targets), wariness
         self._basis, self._size = np.zeros((capacity + 1, count)), 0
         self._penalty = PENALTY * FULL_POWER * count
         # Random directions, kept orthogonal to the basis, cheaply estimate a feature's novelty.
@@ -41,7 +40,7 @@ class Residual:
     def caution(self) -> float:
         """Added to a feature's novelty: the worse the fit, the less a large weight is trusted."""
         unexplained = (self._tracked[: self._targets] ** 2).sum(axis=1) / self._energies
-        return float(self._penalty * (1 + CAUTION / PENALTY * unexplained.min()))
+        return float(self._penalty * (1 + self._wariness / PENALTY * unexplained.min()))
 
     def _support(self, novel: Floats) -> Floats:
         """Each feature's squared overlap with the residuals, less what single stretches of time

@@ -21,6 +21,10 @@ class Mark(IntFlag):
     """The row after this one starts from reset. A classifier gives its answer."""
     FEED_BACK = 4
     """A forecaster takes its last outputs in place of this row's words."""
+    FREEZE_SYNAPSES = 8
+    """A design with STDP leaves its synapses alone in this row."""
+    FREEZE_READOUT = 16
+    """A design with an online readout ignores this row's targets."""
 
 
 MARK_BITS = len(Mark)

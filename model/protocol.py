@@ -41,14 +41,14 @@ class Kind(IntEnum):
 class Op(IntEnum):
     """A command's first byte. Smaller numbers are the marks of an input row, whose words follow."""
 
-    RESET = 8
-    SEEK = 9
+    RESET = 32
+    SEEK = 33
     """Followed by a 24-bit row number and a column number."""
-    READ = 10
+    READ = 34
     """Answered by a 16-bit word; moves to the next row."""
-    WRITE = 11
+    WRITE = 35
     """Followed by a 16-bit word; moves to the next row."""
-    SYNC = 12
+    SYNC = 36
     """Answered by one byte, once all before it is done."""
 
 

@@ -15,7 +15,7 @@ from .ports import Backend, Mark, Trace
 from .reservoir import Reservoir
 from .spec import Ints
 
-END_SEGMENT, END_SEQUENCE, FEED_BACK = map(int, Mark)
+END_SEGMENT, END_SEQUENCE, FEED_BACK, FREEZE_SYNAPSES, FREEZE_READOUT = map(int, Mark)
 
 
 class ForecasterModel(Backend):

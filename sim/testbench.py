@@ -7,6 +7,7 @@ import numpy as np
 
 from bitpond.model import Core
 from bitpond.model.memory import WORD_BITS
+from bitpond.model.ports import MARK_BITS
 from bitpond.model.spec import Ints
 
 
@@ -17,6 +18,7 @@ def testbench_files(core: Core, rows: Ints, marks: Ints, module: str) -> dict[st
     lasts = np.broadcast_to(np.arange(ports.output_words) == ports.output_words - 1, outputs.shape)
     bench = Template((resources.files(__package__) / "testbench.v").read_text()).substitute(
         module=module,
+        mark_bits=MARK_BITS,
         inputs=rows.size,
         outputs=outputs.size,
         states=states.size,

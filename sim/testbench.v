@@ -10,13 +10,13 @@ module ${module}_tb;
   localparam INPUTS = $inputs, OUTPUTS = $outputs, STATES = $states, NODES = $nodes;
   localparam PATIENCE = $patience;
 
-  reg [$input_bits + 2:0] inputs [0:INPUTS - 1];  // {tuser, tdata}
+  reg [$input_bits + $mark_bits - 1:0] inputs [0:INPUTS - 1];  // {tuser, tdata}
   reg [$output_bits:0] outputs [0:OUTPUTS - 1];  // {tlast, tdata}
   reg [15:0] states [0:STATES - 1];
   integer sent = 0, received = 0, checked = 0, quiet = 0, seed = 1;
 
   reg clk = 0, rst = 1, in_valid = 0, out_ready = 0;
-  wire [$input_bits + 2:0] offer = in_valid ? inputs[sent] : 0;
+  wire [$input_bits + $mark_bits - 1:0] offer = in_valid ? inputs[sent] : 0;
   wire [$output_bits:0] answer;
   wire [15:0] state;
   wire in_ready, out_valid, state_valid;
@@ -24,7 +24,7 @@ module ${module}_tb;
   $module core (
       .clk(clk), .rst(rst),
       .s_axis_tvalid(in_valid), .s_axis_tready(in_ready),
-      .s_axis_tdata(offer[$input_bits - 1:0]), .s_axis_tuser(offer[$input_bits +: 3]),
+      .s_axis_tdata(offer[$input_bits - 1:0]), .s_axis_tuser(offer[$input_bits +: $mark_bits]),
       .m_axis_tvalid(out_valid), .m_axis_tready(out_ready),
       .m_axis_tdata(answer[$output_bits - 1:0]), .m_axis_tlast(answer[$output_bits]),
       .state_valid(state_valid), .state_data(state)

@@ -30,6 +30,7 @@ def stimulus(ports: Ports, count: int, seed: int = 0) -> tuple[Ints, Ints]:
     rows = np.choose(stretch[:, None] % len(patterns), patterns)
     ending = 0.2 if ports.per_sequence else 0.02
     chances = {Mark.END_SEGMENT: 0.3, Mark.END_SEQUENCE: ending, Mark.FEED_BACK: 0.15}
+    chances |= {Mark.FREEZE_SYNAPSES: 0.1, Mark.FREEZE_READOUT: 0.1}
     marks = np.sum(
         [mark * (rng.random(count) < chance) for mark, chance in chances.items()], axis=0
     )

@@ -13,7 +13,7 @@ BOARD = BOARDS["icebreaker"]
 
 
 def fit(monkeypatch, mhz):
-    def place(core, board, timing, lanes, folder, progress):
+    def place(core, board, timing, lanes, seed, folder, progress):
         if lanes > 4:
             raise DoesNotFit(board, "logic_cells", 6000, 5280)
         return Placement({}, {}, 41.0)
