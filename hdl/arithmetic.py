@@ -10,7 +10,7 @@ from bitpond.model import Fixed, Stochastic
 from bitpond.model.arithmetic import Arithmetic
 
 from .bitstream import Counter, Sng, WeightedMux
-from .lfsr import Lfsr
+from .lfsr import shared_number
 from .pipeline import MULTIPLY_LATENCY, multiply, narrowed, staged
 
 
@@ -58,12 +58,7 @@ class StochasticMean(Mean):
         m = Module()
         m.submodules.counter = counter = self._counter
         m.submodules.mux = mux = WeightedMux(len(self._data), len(counter.stream))
-        number: Value = Cat()
-        if self.period > 1:
-            # Any `period` clocks in a row see each of its numbers once, so it never has to restart.
-            m.submodules.lfsr = lfsr = Lfsr(self.period.bit_length() - 1)
-            m.d.comb += lfsr.advance.eq(1)
-            number = lfsr.number
+        number = shared_number(m, self.period)
         for k, sng in enumerate(self._ends):
             m.submodules[f"weight_sng{k}"] = sng
             m.d.comb += [sng.level.eq(self.weights[f"end{k}"]), sng.number.eq(number)]

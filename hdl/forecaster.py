@@ -2,15 +2,18 @@
 
 from typing import Any
 
-from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
+from amaranth import Array, Cat, Const, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 
-from bitpond.model import Forecaster
+from bitpond.model import Forecaster, Lms, Stdp
 from bitpond.model.arithmetic import STATE_BITS
 from bitpond.model.forecaster import BIAS_FEATURES, NONE
 
-from .memory import attach
-from .pipeline import counter, handshake, history, piped, saturate
+from .core import MARKS
+from .lms import LmsHardware
+from .stdp import Plasticity
+from .memory import attach, borrow
+from .pipeline import counter, handshake, history, piped, saturate, staged
 from .readout import Dot, Rescale
 from .reservoir import STATE
 from .reservoir_core import ReservoirCoreHardware
@@ -19,7 +22,7 @@ from .reservoir_core import ReservoirCoreHardware
 class ForecasterHardware(ReservoirCoreHardware):
     """The first output is summed as the states are made. Each further one reads them back, which
     takes another clock per node. The next row starts while the last output is being rescaled,
-    unless it needs that output.
+    unless it needs that output. LMS and STDP each take another clock per node, side by side.
     """
 
     core: Forecaster
@@ -40,7 +43,7 @@ class ForecasterHardware(ReservoirCoreHardware):
         summed, sent = dot.o.valid & dot.o.ready, self.o.valid & self.o.ready
         summing, last_sum = counter(m, ports.output_words, summed)
         sending, last_sent = counter(m, ports.output_words, sent)
-        shifts = self.contents.shifts  # type: ignore[attr-defined]
+        shifts = self.contents.port("shifts")
         m.d.comb += [
             shifts.addr.eq(summing),
             rescale.shift.eq(shifts.data.shift),
@@ -51,10 +54,13 @@ class ForecasterHardware(ReservoirCoreHardware):
         ]
 
         # The latest input words and output words, where something needs them.
-        taken, started, ended = self.i.valid & self.i.ready, Signal(), Signal()
-        channel, last_channel = counter(m, ports.input_words, taken)
+        admit, started, restart = Signal(), Signal(), Signal()
+        taken = self.i.valid & admit
+        marks: Any = Signal(MARKS)
+        channel, last_channel = counter(m, core.reservoir.channels, taken)
         word = self.i.p.data
-        answers = _latest(m, set(core.feedback) - {NONE}, sending, sent, self.o.p.data)
+        needed = {*core.feedback, *range(core.target_words)} - {NONE}
+        answers = _latest(m, needed, sending, sent, self.o.p.data)
         if answers:
             fed = Array(answers.get(output, word) for output in core.feedback)[channel]
             word = Mux(self.i.p.marks.feed_back, fed, word)
@@ -73,13 +79,25 @@ class ForecasterHardware(ReservoirCoreHardware):
             dot.i.valid.eq(reservoir.o.valid | replayed),
             dot.i.data.eq(Mux(replayed, reservoir.peek.data, reservoir.o.data)),
         ]
+        quiet = reservoir.idle & rescale.i.ready
+        adapting = self._adapt_synapses(m, core.stdp, started, marks, restart) if core.stdp else Const(0)
+        teach, taught, learning = Signal(), Const(0), Const(0)
+        if core.lms:
+            taught, learning = self._adapt_readout(m, core.lms, teach, started, answers, peek)
+        m.d.comb += self.i.ready.eq(admit | teach & ~learning)
+        first_state = "targets" if core.lms else "row"
         with m.FSM():
+            if core.lms:
+                with m.State("targets"):
+                    m.d.comb += [teach.eq(quiet), self.idle.eq(quiet & ~adapting & ~learning)]
+                    with m.If(taught):
+                        m.next = "row"
             with m.State("row"):
                 wait = (self.i.p.marks.feed_back | bool(anchored)) & ~rescale.i.ready
-                m.d.comb += self.i.ready.eq(admitted.ready & ~wait)
-                m.d.comb += self.idle.eq(reservoir.idle & rescale.i.ready & (channel == 0))
+                m.d.comb += admit.eq(admitted.ready & ~wait & ~learning & (~adapting | (channel != 0)))
+                m.d.comb += self.idle.eq(quiet & ~adapting & (channel == 0) & (not core.lms))
                 with m.If(taken & last_channel):
-                    m.d.sync += ended.eq(self.i.p.marks.end_sequence)
+                    m.d.sync += marks.eq(self.i.p.marks)
                     m.next = "finish"
             with m.State("scan"):
                 m.d.comb += scan.eq(1)
@@ -89,13 +107,14 @@ class ForecasterHardware(ReservoirCoreHardware):
                 m.d.sync += started.eq(1)
                 with m.If(~last_sum):
                     m.next = "scan"
-                with m.Elif(ended):
+                with m.Elif(marks.end_sequence):
                     m.next = "restart"
                 with m.Else():
-                    m.next = "row"
-            with m.State("restart"), m.If(rescale.i.ready):
+                    m.next = first_state
+            with m.State("restart"), m.If(rescale.i.ready & ~adapting):
+                m.d.comb += restart.eq(1)
                 m.d.sync += [started.eq(0), *(answer.eq(0) for answer in answers.values())]
-                m.next = "row"
+                m.next = first_state
 
         # The bias's constants follow the last state.
         fed_state = reservoir.o.valid | replayed
@@ -104,6 +123,39 @@ class ForecasterHardware(ReservoirCoreHardware):
             with m.If(due):
                 m.d.comb += [dot.i.valid.eq(1), dot.i.data.eq(constant)]
         return m
+
+    def _adapt_synapses(self, m: Module, rule: Stdp, started: Value, marks: Any, restart: Value) -> Value:
+        """Add STDP. Returns whether it is busy."""
+        stdp = Plasticity(rule, self.core.reservoir, self.regions)
+        m.submodules.stdp = ResetInserter(staged(m, restart))(stdp)
+        wiring.connect(m, self.reservoir.o, stdp.i)
+        wiring.connect(m, stdp.update, self.contents.port("weights_update"))
+        for name in ("sources", "weights"):
+            borrow(m, self.contents.port(name), getattr(stdp, name), stdp.adapting)
+        m.d.comb += [stdp.first.eq(~started), stdp.frozen.eq(marks.freeze_synapses)]
+        return stdp.busy
+
+    def _adapt_readout(
+        self, m: Module, spec: Lms, teach: Value, started: Value, answers: dict[int, Signal], peek: Signal
+    ) -> tuple[Value, Value]:
+        """Add LMS, which takes target words while `teach`. Returns when the last is taken, and whether it is busy."""
+        core, marks = self.core, self.i.p.marks
+        m.submodules.lms = lms = LmsHardware(
+            core.ports.states, core.word_bits, spec.shift, self.regions["readout"]
+        )
+        taken = lms.i.valid & lms.i.ready
+        output, last = counter(m, core.target_words, taken)
+        error = self.i.p.data - Array(answers.values())[output]
+        m.d.comb += [
+            lms.i.valid.eq(self.i.valid & teach),
+            lms.i.p.eq(Mux(started & ~marks.feed_back & ~marks.freeze_readout, error, 0)),
+            lms.peek.data.eq(self.reservoir.peek.data),
+        ]
+        with m.If(~lms.i.ready):
+            m.d.comb += peek.eq(lms.peek.addr)
+        borrow(m, self.contents.port("readout"), lms.readout, ~lms.i.ready)
+        wiring.connect(m, lms.update, self.contents.port("readout_update"))
+        return taken & last, ~lms.i.ready
 
     def _feed(
         self,
@@ -119,7 +171,7 @@ class ForecasterHardware(ReservoirCoreHardware):
         if core.differenced:
             bases = Array(
                 Mux(started, words[c], word) if c in core.differenced else Const(0)
-                for c in range(core.ports.input_words)
+                for c in range(core.reservoir.channels)
             )
             source = piped(m, source, Cat(ends, word, (bases[channel] + 0)[: len(word)]))
             ends, now, base = source.p[0], source.p[1:][: len(word)], source.p[1 + len(word) :]

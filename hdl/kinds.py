@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from bitpond.model import Classifier, Core, Forecaster
+from bitpond.model import Classifier, Core, Dense, Forecaster
 
 from .classifier import ClassifierHardware
 from .core import CoreHardware
+from .dense import DenseHardware
 from .forecaster import ForecasterHardware
 
 _HARDWARE: dict[type[Core], Callable[[Any, int], CoreHardware]] = {
     Forecaster: ForecasterHardware,
+    Dense: DenseHardware,
     Classifier: ClassifierHardware,
 }
 

@@ -37,6 +37,12 @@ def region_port(region: Region) -> wiring.Signature:
     return lookup(row_layout(region), region.rows)
 
 
+def update_port(region: Region) -> wiring.Signature:
+    """A write port for a plastic region's rows."""
+    address, row = Out(address_bits(region.rows)), Out(row_layout(region))
+    return wiring.Signature({"en": Out(1), "addr": address, "data": row})
+
+
 def bus(rows: int) -> wiring.Signature:
     """Word-wide access by column and row. `enable` may be high only while the core is idle."""
     return wiring.Signature(
@@ -54,6 +60,8 @@ def bus(rows: int) -> wiring.Signature:
 class Contents(wiring.Component):
     """Every region of a design in RAM, with a read port named after each.
 
+    A plastic region also has a write port, whose name ends in `_update`.
+
     `state` is what the bus returns for the states' column.
     """
 
@@ -63,13 +71,18 @@ class Contents(wiring.Component):
     def __init__(self, regions: dict[str, Region], bus: wiring.Signature) -> None:
         self._regions = regions
         ports = {name: In(region_port(region)) for name, region in regions.items()}
+        ports |= {f"{n}_update": In(update_port(r)) for n, r in regions.items() if r.plastic}
         super().__init__({"bus": In(bus), "state": In(WORD_BITS), **ports})
+
+    def port(self, name: str) -> Any:
+        """One of the regions' ports."""
+        return getattr(self, name)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         columns: dict[int, Value] = {STATES_COLUMN: self.state}
         for name, region in self._regions.items():
-            port, words = getattr(self, name), []
+            port, words = self.port(name), []
             for index, values in enumerate(region.columns()):
                 number = STATES_COLUMN + len(columns)
                 width = min(WORD_BITS, row_layout(region).size - index * WORD_BITS)
@@ -83,6 +96,12 @@ class Contents(wiring.Component):
                     write.data.eq(self.bus.w_data),
                     write.en.eq(selected),
                 ]
+                if region.plastic:
+                    update = self.port(f"{name}_update")
+                    with m.If(~self.bus.enable):
+                        word = Value.cast(update.data)[index * WORD_BITS :]
+                        m.d.comb += [write.addr.eq(update.addr), write.data.eq(word)]
+                        m.d.comb += write.en.eq(update.en)
                 words.append(read.data)
                 columns[number] = read.data
             m.d.comb += port.data.eq(Cat(words))
@@ -93,7 +112,14 @@ class Contents(wiring.Component):
         return m
 
 
+def borrow(m: Module, port: Any, borrower: Any, borrowing: Value) -> None:
+    """Let a second user read through a port that is already connected, while `borrowing`."""
+    m.d.comb += borrower.data.eq(port.data)
+    with m.If(borrowing):
+        m.d.comb += port.addr.eq(borrower.addr)
+
+
 def attach(m: Module, contents: Contents, user: wiring.Component, *names: str) -> None:
     """Connect a component's region ports to the regions of the same names."""
     for name in names:
-        wiring.connect(m, getattr(user, name), getattr(contents, name))
+        wiring.connect(m, getattr(user, name), contents.port(name))

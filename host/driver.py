@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bitpond.model import Backend, Core, LinkError, Trace
-from bitpond.model.memory import STATES_COLUMN, bus_columns
+from bitpond.model.memory import STATES_COLUMN, bus_columns, plastic_columns
 from bitpond.model.protocol import BAUDS, IDENTITY, IDENTITY_COLUMN, MAX_FRAME, VERSION, Op
 from bitpond.model.spec import Ints
 
@@ -24,7 +24,7 @@ Commands = tuple[Ints, Ints, Ints]
 class BoardDriver(Backend):
     """Talks to a chip that holds `core`, and checks that it does: on connecting, and after every
     reset of the board. With `load`, a chip that holds another design of the same shape is given
-    this one instead.
+    this one instead. Without it, weights that the chip has learnt since are left as they are.
     """
 
     batch_states = 1 << 22
@@ -51,9 +51,12 @@ class BoardDriver(Backend):
         """
         if core.shape_id() != self.core.shape_id():
             raise LinkError("that design has another shape than the board's: build and flash it")
-        self._store(core, bus_columns(self.core.regions()))
+        self._store(core, self.read_columns())
         self.core = core
         self.reset()
+
+    def learnt(self) -> Core:
+        return _learnt(self.core, self.read_columns())
 
     def read_columns(self) -> dict[int, Ints]:
         """The chip's present contents, by bus column."""
@@ -94,7 +97,7 @@ class BoardDriver(Backend):
         held = self.read_columns()
         if self._loads:
             self._store(self.core, held)
-        elif _differing(self.core, held):
+        elif set(_differing(self.core, held)).difference(*plastic_columns(self.core.regions()).values()):
             raise LinkError(
                 "the board holds another design, of the same shape but with other weights: "
                 "flash this one, or send it over the link with `bitpond load`"
@@ -169,6 +172,13 @@ def connect(
     except BaseException:
         wire.close()
         raise
+
+
+def _learnt(core: Core, held: dict[int, Ints]) -> Core:
+    regions = core.regions()
+    plastic = plastic_columns(regions).items()
+    fields = {name: regions[name].unpack([held[n] for n in columns]) for name, columns in plastic}
+    return core.with_learnt(fields) if fields else core
 
 
 def _differing(core: Core, held: dict[int, Ints]) -> dict[int, Ints]:

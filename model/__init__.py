@@ -3,12 +3,14 @@
 from .arithmetic import Fixed, Stochastic
 from .classifier import Classifier
 from .core import Core
+from .dense import Dense
 from .design import Channel, Design
 from .errors import BitpondError, ClippingWarning, InputError, LinkError, ToolError
-from .forecaster import Forecaster, Readout
+from .forecaster import Forecaster, Lms, Readout
 from .matrices import from_matrices, spectral_radius
 from .ports import Backend, Mark, Ports, Trace
 from .reservoir import Reservoir
+from .stdp import Stdp, Synapse
 
 __all__ = [
     "Backend",
@@ -17,6 +19,10 @@ __all__ = [
     "Classifier",
     "ClippingWarning",
     "Core",
+    "Dense",
+    "Lms",
+    "Stdp",
+    "Synapse",
     "Design",
     "Fixed",
     "Forecaster",

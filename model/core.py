@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,6 +22,11 @@ class Core(Spec):
         """The words that go in and come out."""
         raise NotImplementedError
 
+    @property
+    def target_words(self) -> int:
+        """How many of a row's first words are targets to learn from, not inputs."""
+        return 0
+
     def regions(self) -> dict[str, Region]:
         """The contents of the chip's RAM, which the host can read and replace."""
         raise NotImplementedError
@@ -32,6 +37,10 @@ class Core(Spec):
 
     def model(self) -> Backend:
         """The bit-exact model, fresh from reset."""
+        raise NotImplementedError
+
+    def with_learnt(self, regions: dict[str, dict[str, Ints]]) -> Self:
+        """This core with the fields of its plastic regions, as read from a chip."""
         raise NotImplementedError
 
     def lane_counts(self) -> list[int]:

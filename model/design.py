@@ -9,18 +9,19 @@ import numpy as np
 from pydantic import Field, JsonValue, model_validator
 
 from .classifier import Classifier, sequence_marks
+from .dense import Dense
 from .errors import ClippingWarning, InputError
 from .files import write_file
 from .forecaster import NONE, Forecaster
 from .ports import Backend, Mark
 from .signals import as_sequences
-from .spec import Floats, Ints, Spec, check_range, signed_range
+from .spec import Floats, Ints, Spec, check_range, check_shape, signed_range
 
 FORMAT = 1
 MAX_FILE_BYTES = 256 << 20
 MAX_GENERATED = 100_000_000
 
-AnyCore: TypeAlias = Annotated[Forecaster | Classifier, Field(discriminator="kind")]
+AnyCore: TypeAlias = Annotated[Forecaster | Classifier | Dense, Field(discriminator="kind")]
 
 
 class Channel(Spec):
@@ -49,23 +50,42 @@ class Design(Spec):
     @model_validator(mode="after")
     def _check(self) -> Self:
         ports = self.core.ports
-        if len(self.inputs) != ports.input_words:
-            raise InputError(f"the core has {ports.input_words} inputs, not {len(self.inputs)}")
+        if len(self.inputs) != (inputs := ports.input_words - self.core.target_words):
+            raise InputError(f"the core has {inputs} inputs, not {len(self.inputs)}")
         counts = (0, ports.output_words - 1) if ports.per_sequence else (ports.output_words, 0)
         if (len(self.outputs), len(self.labels)) != counts:
             raise InputError("the core needs {} outputs and {} labels".format(*counts))
         return self
 
-    def encode(self, signals: Any) -> tuple[Ints, Ints]:
-        """The input rows and marks for one series, or for a list of sequences."""
+    def encode(self, signals: Any, targets: Any = None, freeze: int = 0) -> tuple[Ints, Ints]:
+        """The input rows and marks for one series, or for a list of sequences.
+
+        An online readout learns from `targets`, given row for row, or else from inputs that it
+        forecasts; with neither it is frozen. `freeze` holds marks to set on every row.
+        """
         sequences = as_sequences(signals, channels=len(self.inputs))
         rows, clipped = to_words(np.concatenate(sequences), self.inputs, self.core.ports.input_bits)
         lengths = [len(sequence) for sequence in sequences]
-        marks = sequence_marks(lengths, getattr(self.core, "segments", 1))
+        marks = sequence_marks(lengths, getattr(self.core, "segments", 1)) | np.uint8(freeze)
+        if self.core.target_words:
+            taught = self._taught(rows, targets)
+            marks |= np.uint8(Mark.FREEZE_READOUT * (taught is None))
+            unused = np.zeros((len(rows), len(self.outputs)), np.int32)
+            rows = np.hstack([unused if taught is None else taught, rows])
         if count := np.count_nonzero(clipped | self.core.saturates(rows, marks)):
             message = f"{count:,} of {len(rows):,} samples lay outside the design's input range"
             warnings.warn(f"{message} and were clipped", ClippingWarning, stacklevel=3)
         return rows, marks
+
+    def _taught(self, rows: Ints, targets: Any) -> Ints | None:
+        """For each row, the target words of the row before it."""
+        if targets is None:
+            fed = getattr(self.core, "feedback", ())
+            known = all(m in fed for m in range(len(self.outputs)))
+            return rows[:, [fed.index(m) for m in range(len(self.outputs))]] if known else None
+        values = np.concatenate(as_sequences(targets, "y", len(self.outputs)))
+        check_shape("y", values, (len(rows), len(self.outputs)))
+        return np.roll(to_words(values, self.outputs, self.core.ports.input_bits)[0], 1, axis=0)
 
     def decode(self, outputs: Ints) -> np.ndarray:
         """Output rows as values in the user's units, or as labels."""
@@ -74,9 +94,9 @@ class Design(Spec):
         offsets, steps = _scales(self.outputs)
         return np.asarray(offsets + steps * outputs)
 
-    def predict(self, signals: Any, on: Backend | None = None) -> np.ndarray:
+    def predict(self, signals: Any, on: Backend | None = None, targets: Any = None, freeze: int = 0) -> np.ndarray:
         """Run signals from reset, on the model or another back end, and decode what comes out."""
-        return self._run(*self.encode(signals), on)
+        return self._run(*self.encode(signals, targets, freeze), on)
 
     def generate(self, signals: Any, steps: int, on: Backend | None = None) -> Floats:
         """Warm up on a series, then feed the forecasts back: the `steps` rows that follow it."""

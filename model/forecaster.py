@@ -11,6 +11,7 @@ from .memory import Region, reservoir_regions
 from .ports import Backend, Mark, Ports
 from .reservoir_core import ReservoirCore
 from .spec import IntArray, Ints, Spec, check_range, check_shape, signed_range
+from .stdp import Stdp
 
 MAX_OUTPUTS = 256
 WEIGHT_BITS = 16
@@ -18,6 +19,7 @@ BIAS_BITS = 30
 SHIFT_BITS = 5
 BIAS_FEATURES = (1 << 14, 1)
 """The chip adds a bias as two more products: these constants times its high and low parts."""
+RESIDUE_BITS = 16
 NONE = -1
 
 
@@ -52,6 +54,23 @@ class Readout(Spec):
         }
 
 
+class Lms(Spec):
+    """Least mean squares: each weight moves by (error * its state) >> `shift`, and saturates.
+
+    That is in units of 1/65,536 of a weight; `residues` holds the fractions, with the bias's last.
+    The error is a target less the last output, saturated to 16 bits.
+    """
+
+    shift: int
+    residues: IntArray
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        check_range("the LMS shift", self.shift, 0, 30)
+        check_range("residues", self.residues, 0, (1 << RESIDUE_BITS) - 1)
+        return self
+
+
 class Forecaster(ReservoirCore):
     """Words in, through the reservoir and the readout, words out. Both ends saturate.
 
@@ -59,6 +78,13 @@ class Forecaster(ReservoirCore):
     since the last row (0 on the first), and output m has input word `anchors[m]` added to it.
     On a row marked `FEED_BACK`, channel c takes the last value of output `feedback[c]`.
     An entry of -1 in `anchors` or `feedback` means none.
+
+    With `lms`, each row begins with the targets of the row before it, and the readout learns from
+    them first. Rows that start a sequence, feed back or freeze the readout teach nothing.
+
+    With `stdp`, each node spikes with a chance that rises from 0 to 1 with its state. Where a
+    neuron's last two synapses are both lagged they compete: the one that the rule favours takes a
+    unit of weight from the other, which keeps at least one.
     """
 
     kind: Literal["forecaster"] = "forecaster"
@@ -67,6 +93,8 @@ class Forecaster(ReservoirCore):
     differenced: tuple[int, ...] = ()
     anchors: tuple[int, ...]
     feedback: tuple[int, ...]
+    lms: Lms | None = None
+    stdp: Stdp | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -77,21 +105,55 @@ class Forecaster(ReservoirCore):
         check_range("differenced", self.differenced, 0, channels - 1)
         check_range("anchors", self.anchors, NONE, channels - 1)
         check_range("feedback", self.feedback, NONE, outputs - 1)
+        if self.lms:
+            check_shape("residues", self.lms.residues, (outputs, self.reservoir.nodes + 1))
+        if self.stdp and (self.reservoir.arithmetic.kind != "stochastic" or self.reservoir.fan_in < 2):
+            raise InputError("STDP needs a stochastic reservoir with a fan-in of at least 2")
         return self
+
+    @property
+    def target_words(self) -> int:
+        return len(self.readout.weights) if self.lms else 0
 
     @property
     def ports(self) -> Ports:
         r, bits = self.reservoir, self.word_bits
-        return Ports(r.channels, bits, len(self.readout.weights), bits, r.nodes)
+        return Ports(self.target_words + r.channels, bits, len(self.readout.weights), bits, r.nodes)
 
     def regions(self) -> dict[str, Region]:
-        return reservoir_regions(self.reservoir) | self.readout.regions()
+        regions = reservoir_regions(self.reservoir) | self.readout.regions()
+        if self.stdp:
+            regions["weights"] = Region(regions["weights"].fields, plastic=True)
+        if self.lms:
+            residues = (RESIDUE_BITS, np.pad(self.lms.residues, ((0, 0), (0, 1))).ravel())
+            regions["readout"] = Region(regions["readout"].fields | {"residue": residues}, plastic=True)
+        return regions
+
+    def with_learnt(self, regions: dict[str, dict[str, Ints]]) -> Self:
+        r, changes = self.reservoir, dict[str, Any]()
+        if self.stdp:
+            fields, synapses = regions["weights"], range(r.fan_in)
+            ends = np.column_stack([fields[f"end{k}"] for k in synapses[:-1]])
+            sizes = np.diff(ends, prepend=0, append=r.arithmetic.weight_unit)
+            signs = 1 - 2 * np.column_stack([fields[f"negative{k}"] for k in synapses])
+            changes["reservoir"] = r.replace(weights=(sizes * signs)[len(r.delays) :])
+        if self.lms:
+            words, residues = (v.reshape(self.target_words, -1) for v in regions["readout"].values())
+            words = words.astype(np.int16)
+            biases = words[:, r.nodes :] @ np.array(BIAS_FEATURES)
+            changes["readout"] = self.readout.replace(weights=words[:, : r.nodes], biases=biases)
+            changes["lms"] = self.lms.replace(residues=residues[:, :-1])
+        return self.replace(**changes)
+
+    def rough_clocks(self, lanes: int | None = None) -> int:
+        passes = self.target_words + bool(self.stdp)
+        return super().rough_clocks(lanes) + passes * (self.reservoir.nodes + 15)
 
     def structure(self) -> dict[str, Any]:
-        return super().structure() | self.model_dump(exclude={"reservoir", "readout"})
+        return super().structure() | self.model_dump(exclude={"reservoir": True, "readout": True, "lms": {"residues"}})
 
     def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
-        taken = differences(rows, marks, self.differenced)
+        taken = differences(rows[:, self.target_words :], marks, self.differenced)
         return np.asarray((taken != taken.clip(*signed_range(STATE_BITS))).any(axis=1))
 
     def model(self) -> Backend:

@@ -45,6 +45,7 @@ class Plan(NamedTuple):
     leaks: Ints
     activations: Ints
     tables: Ints
+    overlaps: Ints
     counts: Ints
     responses: Ints
 
@@ -53,8 +54,13 @@ def plan(reservoir: Reservoir) -> Plan:
     """Prepare a reservoir for `advance`."""
     r, arithmetic = reservoir, reservoir.arithmetic
     counts, responses = np.zeros((0, 0, 0), np.uint8), np.zeros((0, 0), np.int16)
+    table: Ints
+    table, weights = np.zeros((0, 0), np.uint16), r.weights.astype(np.int32)
     if isinstance(arithmetic, Stochastic):
-        counts = _synapse_counts(_overlaps(arithmetic.length, arithmetic.weight_unit), r.weights)
+        table, length = overlaps(arithmetic.length, arithmetic.weight_unit), arithmetic.length
+        # The narrowest type, so that the tables stay in the cache.
+        counts = np.empty((*weights.shape, length), np.min_scalar_type(length - 1))
+        _tabulate_all(table, weights, counts)
         responses = _responses(arithmetic.length, r.gains, r.biases, r.activations, r.tables)
     return Plan(
         nodes=r.nodes,
@@ -63,42 +69,44 @@ def plan(reservoir: Reservoir) -> Plan:
         spare_bits=STATE_BITS - arithmetic.operand_bits,
         delays=r.delays.astype(np.uint32),
         taps=(r.sources + (1 - r.lags) * r.nodes).astype(np.uint32),
-        weights=r.weights.astype(np.int32),
+        weights=weights,
         gains=r.gains.astype(np.int32),
         biases=r.biases.astype(np.int32),
         leaks=r.leaks.astype(np.int32),
         activations=r.activations.astype(np.uint32),
         tables=r.tables.astype(np.int32),
+        overlaps=table,
         counts=counts,
         responses=responses,
     )
 
 
 @cache
-def _overlaps(length: int, weight_unit: int) -> Ints:
+def overlaps(length: int, weight_unit: int) -> Ints:
     """[w, v]: the ones in the AND of the streams of weight w and level v."""
     data_numbers, weight_numbers = random_numbers(length.bit_length() - 1)
     points = np.zeros((weight_unit + 1, length + 1), np.uint16)
     points[weight_numbers // (length // weight_unit) + 1, data_numbers + 1] = 1
-    counts = points.cumsum(0, np.uint16).cumsum(1, np.uint16)[:, :length]
-    return counts.astype(np.min_scalar_type(length - 1))  # small tables stay in the cache
+    return points.cumsum(0, np.uint16).cumsum(1, np.uint16)
 
 
 @compiled
-def _synapse_counts(overlaps: Ints, weights: Ints) -> Any:
-    """[neuron, synapse, top bits of the source's state]: the ones that the synapse passes."""
-    length = overlaps.shape[1]
-    counts = np.empty((weights.shape[0], weights.shape[1], length), overlaps.dtype)
-    for i in range(weights.shape[0]):
-        start = 0
-        for k in range(weights.shape[1]):
-            end = start + abs(weights[i, k])
-            flip = length // 2 - (weights[i, k] < 0)  # from two's complement to a level
-            for top in range(length):
-                level = uint64(top ^ flip)
-                counts[i, k, top] = overlaps[end, level] - overlaps[start, level]
-            start = end
-    return counts
+def tabulate(overlaps: Ints, weights: Ints, counts: Ints) -> None:
+    """Fill in the ones that each of a neuron's synapses passes, by its source's top bits."""
+    length, start = counts.shape[1], 0
+    for k in range(len(weights)):
+        end = start + abs(weights[k])
+        flip = length // 2 - (weights[k] < 0)  # from two's complement to a level
+        for top in range(length):
+            level = uint64(top ^ flip)
+            counts[k, top] = overlaps[end, level] - overlaps[start, level]
+        start = end
+
+
+@compiled
+def _tabulate_all(overlaps: Ints, weights: Ints, counts: Ints) -> None:
+    for i in range(len(weights)):
+        tabulate(overlaps, weights[i], counts[i])
 
 
 @compiled

@@ -20,6 +20,8 @@ class Region:
     """A table whose rows pack named fields, first field lowest: {name: (bits, value per row)}."""
 
     fields: dict[str, tuple[int, Ints]]
+    plastic: bool = False
+    """Whether the chip changes it as it learns."""
 
     @property
     def rows(self) -> int:
@@ -39,11 +41,25 @@ class Region:
         words = np.split(bits, range(WORD_BITS, bits.shape[1], WORD_BITS), axis=1)
         return [word @ (1 << np.arange(word.shape[1])) for word in words]
 
+    def unpack(self, columns: list[Ints]) -> dict[str, Ints]:
+        """The fields, unsigned, in columns like this region's."""
+        bits = np.hstack([column[:, None] >> np.arange(WORD_BITS) & 1 for column in columns])
+        parts = np.split(bits, np.cumsum(list(self.widths.values())), axis=1)
+        return {n: p @ (1 << np.arange(p.shape[1])) for n, p in zip(self.fields, parts, strict=False)}
+
 
 def bus_columns(regions: dict[str, Region]) -> dict[int, Ints]:
     """Every stored column, by its number on the bus."""
     columns = [column for region in regions.values() for column in region.columns()]
     return dict(enumerate(columns, STATES_COLUMN + 1))
+
+
+def plastic_columns(regions: dict[str, Region]) -> dict[str, range]:
+    """The bus columns of each region that learns."""
+    found, start = {}, STATES_COLUMN + 1
+    for name, region in regions.items():
+        found[name] = range(start, start := start + len(region.columns()))
+    return {name: columns for name, columns in found.items() if regions[name].plastic}
 
 
 def address_bits(depth: int) -> int:

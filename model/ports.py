@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntFlag
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import InputError
 from .spec import Ints, check_range, check_shape, signed_range
+
+if TYPE_CHECKING:
+    from .core import Core
 
 
 class Mark(IntFlag):
@@ -74,7 +77,7 @@ class Backend:
         """Told how much is done of a run that takes several batches."""
 
     def reset(self) -> None:
-        """Return to the state at power-up."""
+        """Return to the state at power-up, but for any weights that were learnt."""
         raise NotImplementedError
 
     def run(
@@ -105,6 +108,10 @@ class Backend:
     def step(self, row: ArrayLike, mark: int = 0) -> Trace:
         """Run one row, and return its states too."""
         return self.run(np.reshape(row, (1, -1)), [mark], states=True)
+
+    def learnt(self) -> "Core":
+        """The core with its weights as they are now. Learning lasts through `reset`."""
+        raise InputError("this back end cannot read weights: use the model or a serial port")
 
     def close(self) -> None:
         """Release whatever the back end holds."""

@@ -11,6 +11,7 @@ from .classifier import POOLED_BITS, STEP_FEATURE, Classifier
 from .definition import ONE
 from .forecaster import Forecaster
 from .kernel import Plan, advance, compiled, inlined
+from .learning import adapt_readout, adapt_synapses, forget, spiking
 from .ports import Backend, Mark, Trace
 from .reservoir import Reservoir
 from .spec import Ints
@@ -26,46 +27,48 @@ class ForecasterModel(Backend):
         self._plan = kernel.plan(core.reservoir)
         differenced = np.isin(np.arange(core.reservoir.channels), core.differenced)
         self._wiring = (differenced, np.array(core.anchors), np.array(core.feedback))
-        readout = core.readout
-        self._readout = (readout.weights.astype(np.int16), readout.biases, readout.shifts)
-        self._limit = 1 << core.word_bits - 1
+        self._core, readout = core, core.readout
+        self._readout = (readout.weights.astype(np.int16), readout.biases.copy(), readout.shifts)
+        self._lms = (core.lms.residues.copy(), core.lms.shift) if core.lms else (np.zeros((0, 0), int), 0)
         self.reset()
 
     def reset(self) -> None:
         self._memory = (
             np.zeros(2 * self.ports.states, np.int16),
-            np.zeros(self.ports.input_words, np.int64),
+            np.zeros(self._plan.channels, np.int64),
             np.zeros(self.ports.output_words, np.int64),
             np.zeros(1, np.bool_),
+            spiking(self._core.stdp, self.ports.states),
+        )
+
+    def learnt(self) -> Forecaster:
+        core, (weights, biases, _) = self._core, self._readout
+        return core.replace(
+            reservoir=core.reservoir.replace(weights=self._plan.weights),
+            readout=core.readout.replace(weights=weights, biases=biases),
+            lms=core.lms and core.lms.replace(residues=self._lms[0]),
         )
 
     def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
-        trace = self.ports.empty_trace(marks, states)
-        _forecast(
-            self._plan, self._wiring, self._readout, self._limit, self._memory, rows, marks, *trace
-        )
+        trace, limit = self.ports.empty_trace(marks, states), 1 << self._core.word_bits - 1
+        parts = (self._wiring, self._readout, self._lms, self._memory)
+        _forecast(self._plan, parts, limit, rows, marks, *trace)
         return trace
 
 
 @compiled
 def _forecast(
-    p: Plan,
-    wiring: Any,
-    readout: Any,
-    limit: int,
-    memory: Any,
-    rows: Ints,
-    marks: Ints,
-    outputs: Ints,
-    states: Ints,
+    p: Plan, parts: Any, limit: int, rows: Ints, marks: Ints, outputs: Ints, states: Ints
 ) -> None:
-    differenced, anchors, feedback = wiring
-    weights, biases, shifts = readout
-    window, words, last_outputs, started = memory
+    (differenced, anchors, feedback), (weights, biases, shifts), (residues, rate), memory = parts
+    window, words, last_outputs, started, spikes = memory
     for t in range(len(rows)):
+        if started[0] and not marks[t] & (FEED_BACK | FREEZE_READOUT):
+            for m in range(len(residues)):
+                adapt_readout(weights, biases, residues, m, window, rows[t, m] - last_outputs[m], rate)
         for c in range(p.channels):
             fed = marks[t] & FEED_BACK and feedback[c] >= 0
-            word = last_outputs[feedback[c]] if fed else rows[t, c]
+            word = last_outputs[feedback[c]] if fed else rows[t, len(residues) + c]
             change = word - words[c] if started[0] else 0
             window[p.nodes + c] = min(max(change if differenced[c] else word, -ONE), ONE - 1)
             words[c] = word
@@ -76,10 +79,13 @@ def _forecast(
                 total += np.int32(weights[m, n]) * np.int32(window[n])
             value = (total + biases[m] >> shifts[m]) + (words[anchors[m]] if anchors[m] >= 0 else 0)
             outputs[t, m] = last_outputs[m] = min(max(value, -limit), limit - 1)
+        if spikes.chances.size:
+            adapt_synapses(p, spikes, window, marks[t] & FREEZE_SYNAPSES != 0)
         started[0] = not marks[t] & END_SEQUENCE
         if not started[0]:
             window[:] = 0
             last_outputs[:] = 0
+            forget(spikes)
 
 
 @inlined
@@ -151,10 +157,14 @@ class ClassifierModel(Backend):
     def __init__(self, core: Classifier) -> None:
         super().__init__(core.ports)
         self._pool = Pool(core.reservoir, core.segments, core.step_bits)
+        self._core = core
         self._weights = np.hstack(list(core.weights))
 
     def reset(self) -> None:
         self._pool.reset()
+
+    def learnt(self) -> Classifier:
+        return self._core
 
     def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
         pooled, recorded = self._pool.run(rows, marks, states)

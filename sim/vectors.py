@@ -7,7 +7,7 @@ from bitpond.model.spec import Ints, signed_range
 
 
 def stimulus(ports: Ports, count: int, seed: int = 0) -> tuple[Ints, Ints]:
-    """Rows and marks: stretches of smooth signal, noise, zeros and extremes, in short sequences."""
+    """Rows and marks: stretches of smooth signal, noise of all sizes, zeros and extremes, in short sequences."""
     rng = np.random.default_rng(seed)
     shape, (low, high) = (count, ports.input_words), signed_range(ports.input_bits)
     unit = min(high, signed_range(16)[1])
@@ -21,6 +21,7 @@ def stimulus(ports: Ports, count: int, seed: int = 0) -> tuple[Ints, Ints]:
         rng.choice([low, high], shape),
         smooth // 16,
         np.zeros(shape, np.int64),
+        rng.integers(0, 2 << rng.integers(0, 12, (count, 1)), shape),
         rng.integers(low, high, shape),
         np.broadcast_to(rng.choice([low, high], shape[1]), shape),
         smooth,

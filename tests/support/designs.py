@@ -5,7 +5,10 @@ import numpy as np
 from bitpond.model import (
     Channel,
     Classifier,
+    Dense,
     Design,
+    Lms,
+    Stdp,
     Fixed,
     Forecaster,
     Readout,
@@ -70,12 +73,25 @@ def random_classifier(seed, classes=3, segments=2, weight_bits=8, step_bits=19, 
     )
 
 
+BUSY_RULE = Stdp(rate=0.5, window=5, depression=0.8)
+
+
+def learning(core, lms=False, stdp=False, shift=6):
+    residues = np.random.default_rng(0).integers(0, 2**16, np.add(core.readout.weights.shape, [0, 1]))
+    return core.replace(lms=Lms(shift=shift, residues=residues) if lms else None, stdp=BUSY_RULE if stdp else None)
+
+
+def random_dense(seed, shape=(3, 5), length=16, **options):
+    weights = np.random.default_rng(seed).integers(-2, length + 3, shape).clip(0, length)
+    return Dense(weights=weights, length=length, **options)
+
+
 def design_of(core):
     def channels(prefix, count):
         return [Channel(name=f"{prefix}{i}", offset=0.0, step=2**-15) for i in range(count)]
 
     ports = core.ports
-    inputs = channels("in", ports.input_words)
+    inputs = channels("in", ports.input_words - core.target_words)
     if ports.per_sequence:
         return Design(core=core, inputs=inputs, labels=list("abcdefgh")[: core.classes])
     return Design(core=core, inputs=inputs, outputs=channels("out", ports.output_words))
@@ -86,4 +102,6 @@ CORES = {
     "fixed": lambda: random_forecaster(2, arithmetic=Fixed()),
     "trend": lambda: random_forecaster(3, word_bits=32, channels=3, outputs=3),
     "classifier": lambda: random_classifier(4),
+    "learner": lambda: learning(random_forecaster(5), lms=True, stdp=True),
+    "dense": lambda: random_dense(6, stdp=BUSY_RULE),
 }
