@@ -22,7 +22,14 @@ def main() -> None:
             scores = np.array([[run.score, *run.baselines.values()] for run in runs])
             own, *baselines = (f"{score:.1%}" for score in np.median(scores, axis=0))
             spread = f"{scores[:, 0].min():.1%} to {scores[:, 0].max():.1%}"
-            row(name, kind, own, spread, *baselines, *{run.design.core.segments for run in runs})
+            row(
+                name,
+                kind,
+                own,
+                spread,
+                *baselines,
+                " or ".join(sorted({str(run.design.core.segments) for run in runs})),
+            )
 
 
 if __name__ == "__main__":

@@ -27,6 +27,8 @@ def designs(data: Path) -> Iterator[tuple[str, Design, int | None]]:
         yield f"Mackey-Glass, {kind}", forecaster, None
         if kind == "stochastic":
             yield from ((f"Mackey-Glass, {kind}", forecaster, lanes) for lanes in (16, 1))
+            learner = ReservoirRegressor(stdp=True, online=True).fit(*task("NARMA10", 0))
+            yield "NARMA10 with STDP and LMS, stochastic", learner.design_, None
         both = ReservoirRegressor(kind).fit(trend[:-1], trend[1:]).design_
         yield f"Two targets with a trend, {kind}", both, None
         yield f"Japanese Vowels, {kind}", train(vowels, test_share=0, kind=kind).design, None

@@ -63,7 +63,15 @@ def place(
 
     stage(f"Placing and routing for {timing.mhz:g} MHz")
     arguments = ["--json", f"{TOP}.json", "--freq", str(timing.mhz), "--timing-allow-fail"]
-    arguments += ["--report", "report.json", "--log", PLACER_LOG, "--seed", str(seed), *family.placement()]
+    arguments += [
+        "--report",
+        "report.json",
+        "--log",
+        PLACER_LOG,
+        "--seed",
+        str(seed),
+        *family.placement(),
+    ]
     try:
         yowasp(family.placer, arguments, folder)
     except ToolFailure as failure:

@@ -64,6 +64,8 @@ class Ice40(Family):
     def mapping(self) -> str:
         # Rare clock enables would each tie up a whole block of eight cells.
         command = "synth_ice40 -dffe_min_ce_use 4"
+        # Told a lower wire delay, ABC lets control logic grow slower than the longest carry chain.
+        command = f"scratchpad -set synth_ice40.abc9.W 3000; {command}"
         if self._ultra:
             return f"{command} -dsp -spram -device u"
         return f"setattr -mod -unset keep_hierarchy; {command}"  # so that multipliers can shrink

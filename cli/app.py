@@ -7,7 +7,7 @@ import warnings
 
 import typer
 
-from . import board, demo, hardware, running, training
+from . import board, demo, hardware, learning, running, training
 from .console import tell
 
 app = typer.Typer(
@@ -29,6 +29,10 @@ for command in (
     board.load,
     board.emulate,
     board.boards,
+    learning.retrain,
+    learning.pull,
+    learning.layer,
+    learning.synapse,
 ):
     app.command()(command)
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from .console import progress, show
-from .options import Baud, BoardName, Json, Lanes, Model
+from .options import Baud, BoardName, Json, Lanes, Model, Port
 
 
 def flash(
@@ -34,7 +34,7 @@ def flash(
 
 def load(
     model: Model,
-    port: Annotated[str, Argument(metavar="PORT", help="The board's serial port.")],
+    port: Port,
     baud: Baud = None,
     as_json: Json = False,
 ) -> None:

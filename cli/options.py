@@ -29,3 +29,10 @@ CsvFile = Annotated[
     Path | None,
     Option("-o", "--output", metavar="FILE", help="The CSV file to write, or else print it."),
 ]
+DesignFile = Annotated[
+    Path, Option("-o", "--output", metavar="MODEL", help="The design file to write.")
+]
+Port = Annotated[str, Argument(metavar="PORT", help="The board's serial port.")]
+StdpRate = Annotated[float | None, Option(help="The chance that adjacent spikes move a weight.")]
+StdpWindow = Annotated[int | None, Option(help="How many steps apart two spikes may pair.")]
+Depression = Annotated[float | None, Option(help="STDP's depression over its potentiation.")]

@@ -1,6 +1,7 @@
 """`bitpond predict` and `bitpond generate`."""
 
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -20,10 +21,13 @@ def predict(
     sequence: SequenceColumn = None,
     lanes: Lanes = None,
     baud: Baud = None,
+    freeze: Annotated[
+        str, Option(metavar="WHAT", help="Switch learning off: synapses, readout or all.")
+    ] = "",
     as_json: Json = False,
 ) -> None:
     """Run a design on data: one CSV row for each input row, or for each classified sequence."""
-    _run(model, data, on, output, sequence, lanes, baud, as_json, None)
+    _run(model, data, on, output, sequence, lanes, baud, as_json, freeze=freeze)
 
 
 def generate(
@@ -37,7 +41,7 @@ def generate(
     as_json: Json = False,
 ) -> None:
     """Continue a series by feeding a design's forecasts back to it."""
-    _run(model, data, on, output, None, lanes, baud, as_json, steps)
+    _run(model, data, on, output, None, lanes, baud, as_json, steps=steps)
 
 
 def _run(
@@ -49,22 +53,29 @@ def _run(
     lanes: int | None,
     baud: int | None,
     as_json: bool,
-    steps: int | None,
+    *,
+    steps: int | None = None,
+    freeze: str = "",
 ) -> None:
     with progress() as report:
         from bitpond.flow.backends import open_backend
         from bitpond.host.data import read_inputs, to_csv
-        from bitpond.model import Design
+        from bitpond.model import Design, Mark
         from bitpond.model.files import check_file, write_file
+        from bitpond.model.spec import check_choice
 
         if output:
             check_file(output, inputs=[model, data])
         design = Design.load(model)
-        signals = read_inputs(data, design, sequence).inputs
+        frozen = {"synapses": Mark.FREEZE_SYNAPSES, "readout": Mark.FREEZE_READOUT}
+        frozen["all"] = frozen["synapses"] | frozen["readout"]
+        check_choice("--freeze", freeze or "all", frozen)
+        dataset = read_inputs(data, design, sequence, with_targets=bool(design.core.target_words))
+        signals, targets = dataset.inputs, dataset.targets_ahead(design.horizon)
         with closing(open_backend(design, on, lanes=lanes, baud=baud, progress=report)) as backend:
-            backend.on_progress = lambda share: report("Running", share)
+            backend.on_progress = partial(report, "Running")  # type: ignore[method-assign]
             if steps is None:
-                rows = design.predict(signals, backend)
+                rows = design.predict(signals, backend, targets, frozen.get(freeze, 0))
             else:
                 rows = design.generate(signals, steps, backend)
         names = [f"predicted_{channel.name}" for channel in design.outputs] or ["label"]

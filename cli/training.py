@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from .console import progress, show
-from .options import Json, SequenceColumn
+from .options import Depression, DesignFile, Json, SequenceColumn, StdpRate, StdpWindow
 
 if TYPE_CHECKING:
     from bitpond.flow.train import Trained
@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 
 def train(
     data: Annotated[Path, Argument(metavar="DATA", help="A table, an .npy array or a .ts file.")],
-    output: Annotated[
-        Path, Option("-o", "--output", metavar="MODEL", help="The design file to write.")
-    ],
+    output: DesignFile,
     target: Annotated[
         str,
         Option(
@@ -55,6 +53,16 @@ def train(
     segments: Annotated[
         int | None, Option(help="Parts of a sequence that a classifier pools.")
     ] = None,
+    stdp: Annotated[bool, Option("--stdp", help="Plastic synapses, in random wiring.")] = False,
+    stdp_rate: StdpRate = None,
+    stdp_window: StdpWindow = None,
+    depression: Depression = None,
+    online: Annotated[
+        bool | None, Option("--online", help="The readout learns on the chip.")
+    ] = None,
+    learning_rate: Annotated[
+        float | None, Option(help="The share of each error that it removes.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Train a forecaster or a classifier, and score it beside trivial baselines."""
@@ -66,6 +74,8 @@ def train(
         from bitpond.host.data import read_dataset
         from bitpond.model.files import check_file
 
+        if rule := stdp_rule(stdp, stdp_rate, stdp_window, depression):
+            settings["stdp"] = rule
         check_file(output, inputs=[data, test])
         columns = _names(inputs), _names(target), sequence
         report(f"Reading {data}")
@@ -87,8 +97,27 @@ def train(
 
 _SETTINGS = (
     *("length", "width", "wiring", "fan_in", "embedding", "washout", "ridge", "noise"),
-    *("spectral_radius", "input_scaling", "leak", "activation", "segments"),
+    *(
+        "spectral_radius",
+        "input_scaling",
+        "leak",
+        "activation",
+        "segments",
+        "online",
+        "learning_rate",
+    ),
 )
+
+
+def stdp_rule(
+    wanted: bool, rate: float | None, window: int | None, depression: float | None
+) -> Any:
+    """The rule that some options ask for, if they do."""
+    from bitpond.model import Stdp
+
+    options = {"rate": rate, "window": window, "depression": depression}
+    given = {name: value for name, value in options.items() if value is not None}
+    return Stdp(**given) if wanted or given else None
 
 
 def _names(text: str) -> list[str]:

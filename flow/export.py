@@ -3,8 +3,9 @@
 import json
 from pathlib import Path
 
-from bitpond.hdl.verilog import CORE_MODULE, core_verilog
-from bitpond.model import Design
+from bitpond.hdl.stdp import SynapseHardware
+from bitpond.hdl.verilog import CORE_MODULE, core_verilog, to_verilog
+from bitpond.model import Design, Synapse
 from bitpond.model.files import check_folder, write_files
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.testbench import testbench_files
@@ -51,3 +52,15 @@ def write_verilog(
     files |= {f"{module}.v": verilog, f"{module}.md": datasheet(design, module, clocks)}
     write_files(folder, files)
     return folder / f"{module}.v"
+
+
+def write_synapse(synapse: Synapse, folder: Path, progress: Progress = silent) -> tuple[Path, Path]:
+    """Write a synapse's Verilog and the plot of its window."""
+    from .plots import save_figure, window_figure  # Matplotlib is slow to import
+
+    check_folder(folder)
+    announce_yosys(progress)
+    verilog, plot = folder / "bitpond_synapse.v", folder / "stdp-window.png"
+    write_files(folder, {verilog.name: to_verilog(SynapseHardware(synapse), verilog.stem)})
+    save_figure(window_figure(synapse), plot)
+    return verilog, plot

@@ -81,5 +81,6 @@ def _likely_ports(board: Board) -> list[str]:
 def _self_test(driver: BoardDriver) -> None:
     with closing(driver):
         result = compare(driver.core, driver, *stimulus(driver.ports, SELF_TEST_SAMPLES))
+        driver.load(driver.core)  # undoes whatever it learnt from the test vectors
     if result.first:
         raise LinkError(f"the board failed its self-test at {result.first}")

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from bitpond.model import Synapse
 from bitpond.model.files import write_file
 from bitpond.model.spec import Floats
 
@@ -29,3 +30,16 @@ def save_figure(figure: Figure, path: Path) -> None:
     image = io.BytesIO()
     figure.savefig(image, format=path.suffix[1:], dpi=110)
     write_file(path, image.getvalue())
+
+
+def window_figure(synapse: Synapse) -> Figure:
+    """The mean change of weight that a pair of spikes makes, against the time between them."""
+    figure = Figure(figsize=(6, 3.2), layout="constrained")
+    axes = figure.subplots()
+    lags, changes = synapse.window(pairs=20_000)
+    axes.bar(lags, changes, color=np.where(changes < 0, "C3", "C0"))
+    axes.axhline(0, color="0.3", linewidth=0.8)
+    axes.set(
+        xlabel="steps from the pre spike to the post spike", ylabel="change of weight per pair"
+    )
+    return figure

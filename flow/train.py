@@ -1,17 +1,22 @@
 """Training on a data set, and scoring the design on rows that it has not seen."""
 
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import train_test_split
 
-from bitpond.host.data import Dataset
+from bitpond.host.data import Dataset, read_inputs
+from bitpond.host.driver import BoardDriver
 from bitpond.learn import ReservoirClassifier, ReservoirRegressor, nmse
 from bitpond.learn.baselines import LinearBaseline, pooled_baseline
-from bitpond.model import Design, InputError
+from bitpond.model import Design, Forecaster, InputError
 from bitpond.model.spec import Floats, check_range
 
+from .backends import open_backend
 from .progress import Progress, silent
 
 RANDOM_WIRING_SETTINGS = ("spectral_radius", "input_scaling", "leak", "activation")
@@ -104,15 +109,51 @@ def train(
     return replace(trained, design=design, spectral_radius=radius)
 
 
+def retrain(
+    design: Design,
+    path: Path | str,
+    on: str = "model",
+    *,
+    test_share: float = 0.2,
+    baud: int | None = None,
+    progress: Progress = silent,
+) -> Trained:
+    """Fit a new readout to a back end's states for a file, and load it if that is a board."""
+    if not isinstance(design.core, Forecaster):
+        raise InputError("only a forecaster's readout can be retrained")
+    check_range("the test share", test_share, 0, 0.9)
+    data = read_inputs(path, design, with_targets=True)
+    if not data.targets:
+        names = ", ".join(channel.name for channel in design.outputs)
+        raise InputError(f"{path} needs the design's targets, by name: {names}")
+    with closing(open_backend(design, on, baud=baud, progress=progress)) as backend:
+        board = backend if isinstance(backend, BoardDriver) else None
+        estimator = ReservoirRegressor.from_design(
+            design.replace(core=board.learnt()) if board else design
+        )
+        progress("Reading states")
+        trained = _forecaster(
+            partial(estimator.refit, on=backend), data, None, test_share, design.horizon
+        )
+        if board:
+            progress("Loading the new readout")
+            board.load(trained.design.core)
+    return trained
+
+
 def _check_applicable(estimator: Any, given: set[str]) -> None:
     """Refuse a setting that would be silently ignored."""
-    needs = {"width": ("kind", "fixed")}
+    needs: dict[str, tuple[str, object]] = {"width": ("kind", "fixed")}
     if "wiring" in estimator.get_params():
         needs |= dict.fromkeys(RANDOM_WIRING_SETTINGS, ("wiring", "random"))
+        needs["learning_rate"] = ("online", True)
+        given -= set(RANDOM_WIRING_SETTINGS) if estimator.stdp else set()
     for name in sorted(given & set(needs)):
         setting, value = needs[name]
         if getattr(estimator, setting) != value:
-            raise InputError(f"--{name.replace('_', '-')} needs --{setting} {value}")
+            raise InputError(
+                f"--{name.replace('_', '-')} needs --{setting} {value}".removesuffix(" True")
+            )
 
 
 def _with_horizon(data: Dataset, horizon: int | None) -> tuple[Dataset, int]:
@@ -160,7 +201,10 @@ def _forecaster(
         return np.concatenate([s[skip:] for s, skip in zip(series, skipped, strict=True)])
 
     linear, inputs = LinearBaseline().fit(xs, ys, estimator.washout_), [x for x, _ in testing]
-    targets, predictions = scored([y for _, y in testing]), scored(estimator.predict(inputs))
+    targets, predictions = (
+        scored([y for _, y in testing]),
+        scored(estimator.predict(inputs, [y for _, y in testing])),
+    )
     guesses = {}
     if set(data.target_names) <= set(data.input_names):
         guesses["persistence"] = scored(inputs)[

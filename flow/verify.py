@@ -4,7 +4,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from bitpond.model import Design, InputError, Mark
+from bitpond.host.driver import BoardDriver
+from bitpond.model import Core, Design, InputError, Mark
 from bitpond.model.files import check_file, write_file
 from bitpond.model.spec import Ints, check_range
 from bitpond.sim.compiled import CompiledSimulation
@@ -39,7 +40,8 @@ def verify(
     The input is `signals`, or else generated vectors with a reset among them. On a mismatch, a
     `waveform` of the Verilog in that step is written if one is asked for.
     """
-    core, name = design.core, on.lower()
+    core: Core = design.core
+    name = on.lower()
     if name == "model":
         raise InputError(f"verify compares the model with {', '.join(SIMULATORS)} or a serial port")
     if samples is not None:
@@ -49,6 +51,8 @@ def verify(
     given = None if signals is None else design.encode(signals)
     options = {"verilog": verilog, "lanes": lanes, "baud": baud, "stalls": STALLS}
     with closing(open_backend(design, on, progress=progress, **options)) as backend:  # type: ignore[arg-type]
+        if name not in SIMULATORS:
+            core = backend.learnt()  # a board may have learnt since it was flashed
         if samples is None:
             samples = _default_samples(design, name, lanes, given)
         rows, marks = given or stimulus(core.ports, samples)
@@ -63,11 +67,16 @@ def verify(
             reset_at,
             lambda done: progress("Comparing", done / len(rows)),
         )
+        if isinstance(backend, BoardDriver):
+            backend.load(core)  # undoes whatever it learnt from these rows
     if waveform and result.first:
         text = simulated_verilog(design, name, verilog, lanes, progress)
         progress("Drawing the waveform")
         simulation, step = CompiledSimulation(core, text, probe=True), result.first.step
         start = reset_at if reset_at and reset_at <= step else 0
+        if start:
+            simulation.run(rows[:start], marks[:start])  # what it learns lasts through the reset
+            simulation.reset()
         simulation.run(rows[start:step], marks[start:step])
         write_file(waveform, simulation.waveform(rows[step : step + 1], marks[step : step + 1]))
     return result

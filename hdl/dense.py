@@ -15,7 +15,7 @@ from .stdp import Activity, nudged, random_source, votes
 
 
 class DenseHardware(CoreHardware):
-    """A synapse takes length / lanes clocks, and one more with STDP. A neuron takes about 12 more."""
+    """A synapse takes length / lanes clocks, one more with STDP, and a neuron about 12 more."""
 
     core: Dense
 
@@ -34,7 +34,9 @@ class DenseHardware(CoreHardware):
         channel, last_channel = counter(m, inputs, taken)
         m.d.sync += self.states.valid.eq(taken)
         with m.If(taken):
-            m.d.sync += self.states.data.eq(Mux(word < 0, 0, Mux(word[bits:].any(), core.length, word)))
+            m.d.sync += self.states.data.eq(
+                Mux(word < 0, 0, Mux(word[bits:].any(), core.length, word))
+            )
         m.submodules.levels = levels = ram(bits + 1, inputs)
         reader, writer = levels.read_port(), levels.write_port()
         m.d.comb += [writer.en.eq(self.states.valid), writer.data.eq(self.states.data)]
@@ -44,7 +46,10 @@ class DenseHardware(CoreHardware):
         phase, last_phase = counter(m, core.length // lanes, issue)
         synapse, last_synapse = counter(m, inputs, issue & last_phase)
         address, _ = counter(m, core.weights.size, issue & last_phase)
-        m.d.comb += [reader.addr.eq(Mux(self.bus.enable, self.bus.row, synapse)), weights.addr.eq(address)]
+        m.d.comb += [
+            reader.addr.eq(Mux(self.bus.enable, self.bus.row, synapse)),
+            weights.addr.eq(address),
+        ]
 
         m.submodules.data_sng = data_sng = Sng(bits, lanes)
         m.submodules.weight_sng = weight_sng = Sng(bits, lanes, reverse=True)
@@ -88,7 +93,7 @@ class DenseHardware(CoreHardware):
         return m
 
     def _learn(self, m: Module, rule: Stdp, contents: Contents, counted: Value) -> Value:
-        """After each neuron's count, run the rule over its synapses. Returns whether that is under way."""
+        """After each neuron's count, run the rule over its synapses. Returns whether it is busy."""
         core, (neurons, inputs) = self.core, self.core.weights.shape
         marks, started, restart = Signal.like(self.i.p.marks), Signal(), Signal()
         with m.If(self.i.valid & self.i.ready):
@@ -113,7 +118,8 @@ class DenseHardware(CoreHardware):
             activity.nodes[0].eq(synapse),
             activity.nodes[1].eq(inputs + counter(inner, neurons, ended)[0]),
         ]
-        up, down = votes(inner, rule, *activity.activities, random_source(inner, GATE_SEED, passing[2]))
+        pre, post = activity.activities
+        up, down = votes(inner, rule, pre, post, random_source(inner, GATE_SEED, passing[2]))
         weights, update = contents.port("weights"), contents.port("weights_update")
         with m.If(busy):
             m.d.comb += weights.addr.eq(counter(inner, core.weights.size, passing[2])[0])

@@ -11,12 +11,12 @@ from bitpond.model.forecaster import BIAS_FEATURES, NONE
 
 from .core import MARKS
 from .lms import LmsHardware
-from .stdp import Plasticity
 from .memory import attach, borrow
 from .pipeline import counter, handshake, history, piped, saturate, staged
 from .readout import Dot, Rescale
 from .reservoir import STATE
 from .reservoir_core import ReservoirCoreHardware
+from .stdp import Plasticity
 
 
 class ForecasterHardware(ReservoirCoreHardware):
@@ -80,8 +80,10 @@ class ForecasterHardware(ReservoirCoreHardware):
             dot.i.data.eq(Mux(replayed, reservoir.peek.data, reservoir.o.data)),
         ]
         quiet = reservoir.idle & rescale.i.ready
-        adapting = self._adapt_synapses(m, core.stdp, started, marks, restart) if core.stdp else Const(0)
-        teach, taught, learning = Signal(), Const(0), Const(0)
+        adapting = (
+            self._adapt_synapses(m, core.stdp, started, marks, restart) if core.stdp else Const(0)
+        )
+        teach, taught, learning = Signal(), Value.cast(0), Value.cast(0)
         if core.lms:
             taught, learning = self._adapt_readout(m, core.lms, teach, started, answers, peek)
         m.d.comb += self.i.ready.eq(admit | teach & ~learning)
@@ -94,7 +96,9 @@ class ForecasterHardware(ReservoirCoreHardware):
                         m.next = "row"
             with m.State("row"):
                 wait = (self.i.p.marks.feed_back | bool(anchored)) & ~rescale.i.ready
-                m.d.comb += admit.eq(admitted.ready & ~wait & ~learning & (~adapting | (channel != 0)))
+                m.d.comb += admit.eq(
+                    admitted.ready & ~wait & ~learning & (~adapting | (channel != 0))
+                )
                 m.d.comb += self.idle.eq(quiet & ~adapting & (channel == 0) & (not core.lms))
                 with m.If(taken & last_channel):
                     m.d.sync += marks.eq(self.i.p.marks)
@@ -124,7 +128,9 @@ class ForecasterHardware(ReservoirCoreHardware):
                 m.d.comb += [dot.i.valid.eq(1), dot.i.data.eq(constant)]
         return m
 
-    def _adapt_synapses(self, m: Module, rule: Stdp, started: Value, marks: Any, restart: Value) -> Value:
+    def _adapt_synapses(
+        self, m: Module, rule: Stdp, started: Value, marks: Any, restart: Value
+    ) -> Value:
         """Add STDP. Returns whether it is busy."""
         stdp = Plasticity(rule, self.core.reservoir, self.regions)
         m.submodules.stdp = ResetInserter(staged(m, restart))(stdp)
@@ -136,9 +142,15 @@ class ForecasterHardware(ReservoirCoreHardware):
         return stdp.busy
 
     def _adapt_readout(
-        self, m: Module, spec: Lms, teach: Value, started: Value, answers: dict[int, Signal], peek: Signal
+        self,
+        m: Module,
+        spec: Lms,
+        teach: Value,
+        started: Value,
+        answers: dict[int, Signal],
+        peek: Signal,
     ) -> tuple[Value, Value]:
-        """Add LMS, which takes target words while `teach`. Returns when the last is taken, and whether it is busy."""
+        """Add LMS, which takes targets while `teach`. Returns (took the last one, is busy)."""
         core, marks = self.core, self.i.p.marks
         m.submodules.lms = lms = LmsHardware(
             core.ports.states, core.word_bits, spec.shift, self.regions["readout"]

@@ -51,7 +51,9 @@ class LmsHardware(wiring.Component):
         # The bias's high part learns like any weight, and its low part stays.
         constant = staged(m, Mux(last, 0, BIAS_FEATURES[0]))
         feature = staged(m, Mux(staged(m, index >= self._nodes), constant, self.peek.data))
-        product = multiply(m, "step", staged(m, saturate(error, STATE_BITS)), feature[:STATE_BITS].as_signed())
+        product = multiply(
+            m, "step", staged(m, saturate(error, STATE_BITS)), feature[:STATE_BITS].as_signed()
+        )
         old = Cat(self.readout.data.residue, self.readout.data.weight).as_signed()
         total = staged(m, staged(m, old) + staged(m, product.shift_right(self._shift)))
         new = staged(m, saturate(total, WEIGHT_BITS + RESIDUE_BITS))

@@ -36,7 +36,8 @@ def random_source(m: Module, seed: int, advance: Value) -> Value:
 
 
 def votes(m: Module, rule: Stdp, pre: Any, post: Any, gate: Value) -> tuple[Value, Value]:
-    """Whether a synapse is potentiated, and whether depressed, two clocks after its nodes' activity.
+    """Whether a synapse is potentiated, and whether depressed, two clocks after its nodes'
+    activity.
 
     `gate` is due one clock after that activity.
     """
@@ -71,7 +72,10 @@ class SynapseHardware(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m, spec = Module(), self._spec
         pre, post = (Signal(activity_layout(spec.rule), name=name) for name in ("before", "after"))
-        m.d.sync += [pre.eq(fired(spec.rule, pre, self.pre)), post.eq(fired(spec.rule, post, self.post))]
+        m.d.sync += [
+            pre.eq(fired(spec.rule, pre, self.pre)),
+            post.eq(fired(spec.rule, post, self.post)),
+        ]
         running, spiked = history(m, Signal(init=1), 3), history(m, self.pre, 3)[-1]
         up, down = votes(m, spec.rule, pre, post, random_source(m, GATE_SEED, running[2]))
         chance = random_source(m, SPIKE_SEED, spiked)[-8:]
@@ -158,7 +162,10 @@ class Plasticity(wiring.Component):
         m.d.sync += self.adapting.eq(stepped | self.adapting & ~ended)
 
         pair, wiring_row = (spec.fan_in - 2, spec.fan_in - 1), self.sources.data
-        m.d.comb += [self.sources.addr.eq(neuron), activity.nodes[0].eq(staged(m, neuron + spec.channels))]
+        m.d.comb += [
+            self.sources.addr.eq(neuron),
+            activity.nodes[0].eq(staged(m, neuron + spec.channels)),
+        ]
         m.d.comb += [activity.nodes[1 + n].eq(wiring_row[f"node{k}"]) for n, k in enumerate(pair)]
         recurrent = staged(m, Cat(wiring_row[f"lag{k}"] for k in pair).all(), 4)
         post, gate = activity.activities[0], random_source(m, GATE_SEED, passing[3])

@@ -6,7 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,10 @@ class Dataset:
     sequence_column: str | None = None
     named: bool = False
     inputs_chosen: bool = False
+
+    def targets_ahead(self, horizon: int) -> list[Floats] | None:
+        """What each row should predict, if known. The last rows' targets are filler."""
+        return [np.roll(values, -horizon, axis=0) for values in self.targets] or None
 
 
 def read_table(path: Path | str) -> Table:
@@ -87,8 +91,13 @@ def read_dataset(
     )
 
 
-def read_inputs(path: Path | str, design: Design, sequence: str | None = None) -> Dataset:
-    """A design's inputs, matched by name where both sides have names, or else by position."""
+def read_inputs(
+    path: Path | str, design: Design, sequence: str | None = None, *, with_targets: bool = False
+) -> Dataset:
+    """A design's inputs, matched by name where both sides have names, or else by position.
+
+    `with_targets` reads its targets too, if the file has them.
+    """
     names = [channel.name for channel in design.inputs]
     if _is_ts(path):
         return _ts_dataset(path)
@@ -107,9 +116,19 @@ def read_inputs(path: Path | str, design: Design, sequence: str | None = None) -
                 "and they cannot be matched by name"
             )
         names = signals
-    return Dataset(
-        names, _columns(table, table.sequences(sequence), names), sequence_column=sequence
+    parts, own = table.sequences(sequence), [channel.name for channel in design.inputs]
+    data = Dataset(own, _columns(table, parts, names), sequence_column=sequence)
+    if not with_targets:
+        return data
+    targets, columns = (
+        [channel.name for channel in design.outputs],
+        dict(zip(own, names, strict=True)),
     )
+    try:
+        found = [columns.get(name) or table.find(name) for name in targets]
+    except InputError:
+        return data
+    return replace(data, target_names=targets, targets=_columns(table, parts, found))
 
 
 def to_csv(names: Sequence[str], rows: np.ndarray) -> str:

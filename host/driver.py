@@ -97,7 +97,9 @@ class BoardDriver(Backend):
         held = self.read_columns()
         if self._loads:
             self._store(self.core, held)
-        elif set(_differing(self.core, held)).difference(*plastic_columns(self.core.regions()).values()):
+        elif set(_differing(self.core, held)).difference(
+            *plastic_columns(self.core.regions()).values()
+        ):
             raise LinkError(
                 "the board holds another design, of the same shape but with other weights: "
                 "flash this one, or send it over the link with `bitpond load`"

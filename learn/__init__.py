@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from bitpond.model import Design
+from bitpond.model import Design, InputError
 
 from .base import ReservoirEstimator
 from .baselines import nmse
 from .classifier import ReservoirClassifier
 from .datasets import mackey_glass, narma10
+from .memory import memory_capacity
 from .regressor import ReservoirRegressor
 from .transformer import ReservoirTransformer
 
@@ -17,6 +18,7 @@ __all__ = [
     "ReservoirTransformer",
     "load",
     "mackey_glass",
+    "memory_capacity",
     "narma10",
     "nmse",
 ]
@@ -25,6 +27,8 @@ __all__ = [
 def load(path: Path | str) -> ReservoirEstimator:
     """The fitted estimator for a design file."""
     design = Design.load(path)
+    if design.core.kind == "dense":
+        raise InputError(f"{path} is a dense layer, which has no estimator: use `Design.load`")
     if design.settings.get("estimator") == ReservoirTransformer.__name__:
         return ReservoirTransformer.from_design(design)
     return (ReservoirClassifier if design.labels else ReservoirRegressor).from_design(design)

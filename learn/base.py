@@ -18,7 +18,7 @@ from bitpond.model.arithmetic import Arithmetic
 from bitpond.model.matrices import from_matrices
 from bitpond.model.reservoir import MAX_CHANNELS, MAX_FAN_IN, MAX_NEURONS
 from bitpond.model.signals import as_sequences, is_sequence_list
-from bitpond.model.spec import Floats, check_choice, check_range
+from bitpond.model.spec import Floats, Spec, check_choice, check_range
 
 from .scaling import channel
 from .wiring import random_reservoir
@@ -43,7 +43,7 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         sequences = self._signals(X)
         core = self.design_.core
         states = core.model().run(*self.design_.encode(sequences), states=True).states
-        return shaped_like(X, sequences, states[:, core.ports.input_words :])
+        return shaped_like(X, sequences, states[:, len(self.design_.inputs) :])
 
     def save(self, path: Path | str) -> None:
         """Write the design file."""
@@ -54,7 +54,11 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def spectral_radius_(self) -> float:
         """The spectral radius achieved: that of the effective weights, as quantised."""
         check_is_fitted(self)
-        return spectral_radius(self.design_.core.reservoir)
+        return spectral_radius(self._core.reservoir)
+
+    @property
+    def _core(self) -> Any:
+        return self.design_.core
 
     @classmethod
     def from_design(cls, design: Design) -> Self:
@@ -105,8 +109,10 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             "columns": self.n_features_in_,
         }
         for name, value in self.get_params().items():
-            plain = isinstance(value, str | Real | np.ndarray | list | tuple)
+            plain = isinstance(value, str | Real | np.ndarray | list | tuple | dict)
             settings[name] = np.asarray(value).tolist() if plain else None
+            if isinstance(value, Spec):
+                settings[name] = value.model_dump()
         return settings
 
     def _arithmetic(self) -> Arithmetic:

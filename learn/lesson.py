@@ -1,12 +1,17 @@
 """Training data, as the reservoir will see it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from bitpond.model import Mark
+from bitpond.model import Backend, InputError, Mark
+from bitpond.model.runner import Pool
 from bitpond.model.spec import Floats, Ints
 
+MIN_ROWS = 5
+BATCH_STATES = 1 << 21
 HELD_OUT_EVERY = 8
 HELD_OUT_BLOCKS = 10
 
@@ -51,3 +56,26 @@ def hold_out(scored: np.ndarray) -> np.ndarray:
     held_out = np.zeros_like(scored)
     held_out[rows[np.arange(len(rows)) // block % HELD_OUT_EVERY == 0]] = True
     return held_out
+
+
+def past_washout(xs: list[Floats], washout: int) -> np.ndarray:
+    """For each row of some sequences, whether it counts."""
+    scored = np.concatenate([np.arange(len(x)) >= washout for x in xs])
+    if scored.sum() < MIN_ROWS:
+        raise InputError(
+            f"too little data: a washout of {washout} leaves {scored.sum()} of "
+            f"{len(scored)} sample(s), and fitting needs at least {MIN_ROWS}"
+        )
+    return scored
+
+
+def batches(
+    runner: Pool | Backend, lesson: Lesson, nodes: int
+) -> Iterator[tuple[Ints, Floats, Any]]:
+    """The states, targets and held-out flags of the scored rows, a part at a time."""
+    size = max(1, BATCH_STATES // nodes)
+    for start in range(0, len(lesson.rows), size):
+        part = slice(start, start + size)
+        states = runner.run(lesson.rows[part], lesson.marks[part], states=True).states
+        scored = lesson.scored[part]
+        yield states[scored], lesson.targets[part][scored], lesson.held_out[part][scored]

@@ -51,10 +51,14 @@ class ReadoutFit:
     readout: Readout
     penalties: Floats
     held_out_loss: float
+    moments: Moments
 
 
 def fit_readout(
-    batches: Iterable[tuple[Ints, Floats, Any]], linear_nodes: int, penalty: float | None = None
+    batches: Iterable[tuple[Ints, Floats, Any]],
+    linear_nodes: int,
+    penalty: float | None = None,
+    headroom: int = 0,
 ) -> ReadoutFit:
     """Fit to batches of (states, targets, whether each row is held out), in constant memory.
 
@@ -85,14 +89,15 @@ def fit_readout(
     choices = list(map(_best, tried, plain)) if penalty is None else plain
     loss = np.mean([np.log(t[c].mean() + 1e-9) for t, c in zip(tried, choices, strict=True)])
     ridges = {p: Ridge(everything, p * FULL_POWER) for p in {choice.penalty for choice in choices}}
-    fits = [
-        _integer_fit(ridges[choice.penalty], m, choice.size) for m, choice in enumerate(choices)
-    ]
-    weights, biases, shifts = zip(
-        *((fit.weights, fit.bias, fit.shift) for fit in fits), strict=True
-    )
-    readout = Readout(weights=weights, biases=biases, shifts=shifts)
-    return ReadoutFit(readout, np.array([choice.penalty for choice in choices]), float(loss))
+    readout = integer_readout([(ridges[c.penalty], c.size) for c in choices], headroom)
+    return ReadoutFit(readout, np.array([c.penalty for c in choices]), float(loss), everything)
+
+
+def integer_readout(fits: list[tuple[Ridge, int]], headroom: int = 0) -> Readout:
+    """The readout for each output's ridge and size, with so many bits spare above its weights."""
+    rounded = [_integer_fit(ridge, m, size, headroom) for m, (ridge, size) in enumerate(fits)]
+    weights, biases, shifts = zip(*((f.weights, f.bias, f.shift) for f in rounded), strict=True)
+    return Readout(weights=weights, biases=biases, shifts=shifts)
 
 
 def filter_errors(moments: Moments, nodes: int) -> Floats:
@@ -140,7 +145,7 @@ def _best(errors: dict[Choice, Floats], plain: Choice) -> Choice:
     return best if gains.mean() > SIGNIFICANCE * gains.std() / np.sqrt(len(gains)) + 1e-9 else plain
 
 
-def _integer_fit(ridge: Ridge, target: int, size: int) -> IntegerFit:
+def _integer_fit(ridge: Ridge, target: int, size: int, headroom: int = 0) -> IntegerFit:
     weights, means, mean = (
         ridge.weights(target, size),
         ridge.feature_means,
@@ -148,7 +153,9 @@ def _integer_fit(ridge: Ridge, target: int, size: int) -> IntegerFit:
     )
     largest = np.abs(weights).max() / 2 ** (WEIGHT_BITS - 1)
     largest = max(largest, abs(mean - weights @ means[:size]) / 2 ** (BIAS_BITS - 1), 1e-30)
-    shift = int(np.clip(np.floor(-np.log2(1.05 * largest)), 0, min(20, (1 << SHIFT_BITS) - 1)))
+    shift = int(
+        np.clip(np.floor(-np.log2(1.05 * largest)) - headroom, 0, min(20, (1 << SHIFT_BITS) - 1))
+    )
     rounded = np.zeros(len(means), np.int64)
     rounded[:size] = round_weights(weights * 2**shift, ridge.factor, WEIGHT_BITS)
     bias = (mean + 0.5) * 2**shift - 0.5 - rounded @ means  # so that the shift rounds to nearest

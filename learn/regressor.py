@@ -7,26 +7,27 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
-from bitpond.model import Backend, Design, Forecaster, InputError, Reservoir
+from bitpond.model import Backend, Design, Forecaster, InputError, Mark, Readout, Reservoir, Stdp
 from bitpond.model.classifier import sequence_marks
-from bitpond.model.forecaster import MAX_OUTPUTS
 from bitpond.model.runner import Pool
-from bitpond.model.signals import as_sequences, is_sequence_list
+from bitpond.model.signals import is_sequence_list
 from bitpond.model.spec import Floats, Ints, check_choice, check_range
 
 from . import growth
 from .base import Progress, ReservoirEstimator, check_count, one_thread, shaped_like
 from .candidates import Proposer
 from .embedding import filter_depth, usual_depth
-from .lesson import Lesson, hold_out
+from .lesson import Lesson, batches, hold_out, past_washout
+from .online import LMS_HEADROOM, Rls, adapted, lms_for, rescaled
 from .readout import ReadoutFit, fit_readout
-from .scaling import Scaling, choose_scaling
+from .scaling import Scaling, choose_scaling, readout_targets
+from .targets import as_targets
+from .wiring import contractive
 
 WIRINGS = ("grown", "random")
-MIN_ROWS = 5
+LEARNING_RIDGE = 1e-4
 CLEAR_WIN = 10
 """A network whose error is this many times below the long filter's has no need of its delays."""
-BATCH_STATES = 1 << 21
 
 
 class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[misc]
@@ -34,6 +35,8 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
 
     `predict` returns exactly what the chip does. docs/python.md lists the settings.
     """
+
+    _stream: Any = None
 
     def __init__(
         self,
@@ -48,6 +51,10 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         washout: int | None = None,
         ridge: float | None = None,
         noise: float = 0.0,
+        stdp: bool | Stdp | dict[str, Any] = False,
+        online: bool = False,
+        learning_rate: float = 0.3,
+        forgetting: float = 1.0,
         spectral_radius: float = 0.9,
         input_scaling: float = 1.0,
         bias_scaling: float = 0.5,
@@ -70,12 +77,17 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         rng = self._rng()
         xs = self._signals(X, fitting=True)
         channels = xs[0].shape[1]
-        ys, output_names, flat = _targets(y, xs, is_sequence_list(X))
+        ys, output_names, flat = as_targets(y, xs, is_sequence_list(X))
         scaling = choose_scaling(xs, ys, self._input_names(channels), output_names)
+        if self.online and any(h > 1 for _, h in scaling.leads.values()):
+            raise InputError(
+                "an online readout needs each target one row later, so a horizon of 0 or 1"
+            )
         lesson, washout = self._lesson(xs, ys, scaling, rng)
 
         reservoir, fit = self._network(lesson, washout, rng, progress)
         self.ridge_, self.washout_ = fit.penalties, washout
+        self._rls, self._stream = Rls(fit.moments, fit.penalties), None
         self.design_ = Design(
             inputs=scaling.inputs,
             outputs=scaling.outputs,
@@ -88,14 +100,58 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
                 differenced=scaling.differenced,
                 anchors=scaling.anchors,
                 feedback=scaling.feedback,
+                stdp=self._rule(),
+                lms=lms_for(fit.readout, fit.moments, self.learning_rate) if self.online else None,
             ),
         )
         return self
 
-    def predict(self, X: Any, *, on: Backend | None = None) -> Any:
-        """One row for each step, from reset. `on` is a simulation or a board to use for it."""
-        sequences = self._signals(X)
-        return shaped_like(X, sequences, self._like_targets(self.design_.predict(sequences, on)))
+    @one_thread
+    def refit(self, X: Any, y: Any, *, on: Backend | None = None) -> Self:
+        """Fit a new readout, and nothing else, to the states of the model or of a board."""
+        xs = self._signals(X)
+        ys = as_targets(y, xs, is_sequence_list(X))[0]
+        self.washout_, backend = self._washout(xs), on or self._core.model()
+        scored = past_washout(xs, self.washout_)
+        backend.reset()
+        seen = self._observe(backend, xs, ys, scored, hold_out(scored), ends=True)
+        fit = fit_readout(seen, self._core.reservoir.first_active, self._ridge(), self._headroom())
+        self.ridge_, self._rls, self._stream = fit.penalties, Rls(fit.moments, fit.penalties), None
+        return self._with_readout(fit.readout)
+
+    @one_thread
+    def partial_fit(self, X: Any, y: Any) -> Self:
+        """Update the readout by recursive least squares, with rows that follow the last call's.
+
+        The first call, on an estimator that is not fitted, is `fit`. Each row scales the weight of
+        all earlier ones by `forgetting`.
+        """
+        first = not hasattr(self, "design_")
+        if first:
+            self.fit(X, y)
+        if is_sequence_list(X):
+            raise InputError("partial_fit continues one series, so X cannot be a list of sequences")
+        (x,) = xs = self._signals(X)
+        if self._stream is None:
+            self._stream = (self._core.model(), -min(self._washout(xs), len(x) // 2))
+        if not hasattr(self, "_rls"):
+            self._rls = Rls.near(self._core.readout)
+        backend, settled = self._stream
+        scored = (np.arange(len(x)) + settled >= 0) & (not first)
+        seen = self._observe(backend, xs, as_targets(y, xs, False)[0], scored, scored, ends=False)
+        for states, targets, _ in seen:
+            self._rls.update(states, targets, self.forgetting)
+        self._stream = (backend, 0)
+        return self if first else self._with_readout(self._rls.readout(self._headroom()))
+
+    def predict(self, X: Any, y: Any = None, *, on: Backend | None = None) -> Any:
+        """One row for each step, from reset. `on` is a simulation or a board to use for it.
+
+        An online readout learns from each row of `y` after it has predicted that row.
+        """
+        xs = self._signals(X)
+        ys = None if y is None else as_targets(y, xs, is_sequence_list(X))[0]
+        return shaped_like(X, xs, self._like_targets(self.design_.predict(xs, on, ys)))
 
     def generate(self, X: Any, steps: int, *, on: Backend | None = None) -> Floats:
         """Warm up on a series, then feed the forecasts back: the `steps` rows that follow it."""
@@ -105,7 +161,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R squared, over the steps of each sequence that follow its washout."""
         xs = self._signals(X)
-        ys, _, _ = _targets(y, xs, is_sequence_list(X))
+        ys, _, _ = as_targets(y, xs, is_sequence_list(X))
         settled = np.concatenate(
             [np.arange(len(x)) >= min(self._washout([x]), len(x) // 2) for x in xs]
         )
@@ -122,12 +178,17 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         own_matrices = self.W is not None or self.W_in is not None
 
         def attempt(depth: int, surplus: float) -> tuple[Reservoir, ReadoutFit]:
-            if self.wiring == "grown" and not own_matrices:
+            if self.wiring == "grown" and not own_matrices and not self.stdp:
                 proposer = Proposer(self._arithmetic(), channels, depth, self.fan_in, rng)
                 r = growth.grow(proposer, excerpt, neurons, surplus, progress)
             else:
-                r = self._echo_state_network(rng, channels, depth)
-            return r, fit_readout(_batches(r, lesson), r.first_active, self.ridge)
+                synapses = max(1, self.fan_in - 2) if self.stdp else 1
+                r = self._echo_state_network(rng, channels, depth, input_synapses=synapses)
+            if rule := self._rule():
+                r = adapted(r if own_matrices else contractive(r), rule, excerpt)
+            return r, fit_readout(
+                batches(Pool(r), lesson, r.nodes), r.first_active, self._ridge(), self._headroom()
+            )
 
         if own_matrices or self.embedding is not None:
             return attempt(self._depth(self.embedding or 0, channels), growth.SURPLUS)
@@ -139,6 +200,47 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         if longer > usual and attempts[0][1].held_out_loss > filter_loss - np.log(CLEAR_WIN):
             attempts.append(attempt(longer, 0))
         return min(attempts, key=lambda pair: pair[1].held_out_loss)
+
+    def _rule(self) -> Stdp | None:
+        if isinstance(self.stdp, Stdp) or not self.stdp:
+            return self.stdp or None
+        return Stdp(**self.stdp) if isinstance(self.stdp, dict) else Stdp()
+
+    def _ridge(self) -> float | None:
+        """LMS is stirred up by large weights that cancel, and so are changing synapses."""
+        return LEARNING_RIDGE if self.ridge is None and (self.online or self.stdp) else self.ridge
+
+    def _headroom(self) -> int:
+        return LMS_HEADROOM if self.online else 0
+
+    def _with_readout(self, readout: Readout) -> Self:
+        lms = self._core.lms
+        if lms:  # its rate is part of the chip's shape, and means the same only at the same shifts
+            readout = rescaled(readout, self._core.readout.shifts)
+        self.design_ = self.design_.replace(core=self._core.replace(readout=readout))
+        return self
+
+    def _observe(
+        self,
+        backend: Backend,
+        xs: list[Floats],
+        ys: list[Floats],
+        scored: Any,
+        held_out: Any,
+        *,
+        ends: bool,
+    ) -> Iterator[tuple[Ints, Floats, Any]]:
+        """Batches of a frozen design's states, with what its readout should make of them."""
+        design, core = self.design_, self._core
+        rows, marks = design.encode(xs, freeze=Mark.FREEZE_SYNAPSES | Mark.FREEZE_READOUT)
+        if not ends:
+            marks[-1] ^= np.uint8(Mark.END_SEQUENCE)
+        targets = readout_targets(
+            np.concatenate(ys), design.outputs, rows[:, core.target_words :], core.anchors
+        )
+        return batches(
+            backend, Lesson(rows, marks, targets, scored, held_out), core.reservoir.nodes
+        )
 
     def _like_targets(self, outputs: Floats) -> Floats:
         return outputs[:, 0] if self.design_.settings.get("flat_targets") else outputs
@@ -153,12 +255,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         self, xs: list[Floats], ys: list[Floats], scaling: Scaling, rng: np.random.Generator
     ) -> tuple[Lesson, int]:
         washout, lengths = self._washout(xs), [len(x) for x in xs]
-        scored = np.concatenate([np.arange(length) >= washout for length in lengths])
-        if scored.sum() < MIN_ROWS:
-            raise InputError(
-                f"too little data: a washout of {washout} leaves {scored.sum()} of "
-                f"{len(scored)} sample(s), and fitting needs at least {MIN_ROWS}"
-            )
+        scored = past_washout(xs, washout)
         x, marks = np.concatenate(xs), sequence_marks(lengths)
         if self.noise:
             x = x + rng.normal(size=x.shape) * [self.noise * 2**15 * c.step for c in scaling.inputs]
@@ -169,35 +266,3 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
-
-
-def _targets(y: Any, xs: list[Floats], listed: bool) -> tuple[list[Floats], list[str], bool]:
-    """Targets to go with some sequences, their names, and whether they came as flat arrays."""
-    if y is None:
-        raise InputError("a regressor requires y to be passed, but the target y is None")
-    parts = list(y) if listed else [y]
-    if len(parts) != len(xs):
-        raise InputError(f"X has {len(xs)} sequences, and y has {len(parts)}")
-    ys = [
-        as_sequences(part if hasattr(part, "ndim") else np.asarray(part), "y")[0] for part in parts
-    ]
-    for index, (x, target) in enumerate(zip(xs, ys, strict=True)):
-        if target.shape != (len(x), ys[0].shape[1]):
-            place = f" in sequence {index}" if listed else ""
-            raise InputError(f"X has {len(x)} rows{place}, and y has shape {target.shape}")
-    count = ys[0].shape[1]
-    check_range("the number of targets", count, 1, MAX_OUTPUTS)
-    names = getattr(parts[0], "columns", [getattr(parts[0], "name", None)] * count)
-    names = [name if isinstance(name, str) else f"y{m}" for m, name in enumerate(names)]
-    return ys, names, np.asarray(parts[0]).ndim == 1
-
-
-def _batches(reservoir: Reservoir, lesson: Lesson) -> Iterator[tuple[Ints, Floats, Any]]:
-    pool, size = Pool(reservoir), max(1, BATCH_STATES // reservoir.nodes)
-    for start in range(0, len(lesson.rows), size):
-        part = slice(start, start + size)
-        states, scored = (
-            pool.run(lesson.rows[part], lesson.marks[part], True).states,
-            lesson.scored[part],
-        )
-        yield states[scored], lesson.targets[part][scored], lesson.held_out[part][scored]

@@ -17,7 +17,9 @@ STRETCHES = 30
 class Residual:
     """What a linear readout of the features so far leaves unexplained."""
 
-    def __init__(self, targets: Floats, capacity: int, wariness: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self, targets: Floats, capacity: int, wariness: float, rng: np.random.Generator
+    ) -> None:
         count, self._wariness = len(targets), wariness
         self._basis, self._size = np.zeros((capacity + 1, count)), 0
         self._penalty = PENALTY * FULL_POWER * count

@@ -14,16 +14,23 @@ class Moments:
     """Sums over rows of [features, targets], from which any ridge fit follows."""
 
     features: int
-    count: int = 0
+    count: float = 0
     sums: Any = 0.0
     products: Any = 0.0
 
-    def add(self, features: Any, targets: Floats) -> "Moments":
-        """Take in more rows."""
+    def add(self, features: Any, targets: Floats, weights: Floats | None = None) -> "Moments":
+        """Take in more rows, each counting as one unless it has a weight."""
         both = np.hstack([features, targets], dtype=np.float64)
-        self.count += len(both)
-        self.sums, self.products = self.sums + both.sum(0), self.products + both.T @ both
+        weighted = both if weights is None else both * weights[:, None]
+        self.count += len(both) if weights is None else weights.sum()
+        self.sums, self.products = self.sums + weighted.sum(0), self.products + weighted.T @ both
         return self
+
+    def scale(self, factor: float) -> None:
+        """Change the weight of all rows so far."""
+        self.count, self.sums, self.products = (
+            factor * x for x in (self.count, self.sums, self.products)
+        )
 
     def __add__(self, other: "Moments") -> "Moments":
         sums, products = self.sums + other.sums, self.products + other.products

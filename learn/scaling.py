@@ -53,10 +53,16 @@ class Scaling:
     def lesson(self, x: Floats, y: Floats, marks: Ints) -> tuple[Ints, Floats]:
         """What the reservoir will be given, and what the readout should then make."""
         words, _ = to_words(x, self.inputs, self.word_bits)
-        targets = (y - [c.offset for c in self.outputs]) / [c.step for c in self.outputs]
-        anchors = np.array(self.anchors)
         rows = differences(words, marks, self.differenced).clip(-FULL_SCALE - 1, FULL_SCALE)
-        return rows.astype(np.int32), targets - words[:, anchors] * (anchors != NONE)
+        return rows.astype(np.int32), readout_targets(y, self.outputs, words, self.anchors)
+
+
+def readout_targets(
+    y: Floats, outputs: tuple[Channel, ...], words: Ints, anchors: tuple[int, ...]
+) -> Floats:
+    """Targets in output words, less the input words that the chip adds to them."""
+    targets = (y - [c.offset for c in outputs]) / [c.step for c in outputs]
+    return targets - words[:, list(anchors)] * (np.array(anchors) != NONE)
 
 
 def choose_scaling(

@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
-from bitpond.model import Channel, Design, Forecaster, Readout
-from bitpond.model.forecaster import NONE
+from bitpond.model import Channel, Design
 
 from .base import ReservoirEstimator
+from .wiring import unread
 
 
 class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):  # type: ignore[misc]
@@ -45,17 +45,14 @@ class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):
         reservoir = self._echo_state_network(
             self._rng(), channels, self._depth(self.embedding, channels)
         )
-        silent = Readout(weights=np.zeros((1, reservoir.nodes), int), biases=[0], shifts=[0])
         self.design_ = Design(
             inputs=inputs,
             outputs=[Channel(name="unused", offset=0, step=1)],
             settings=self._settings(channels),
-            core=Forecaster(
-                reservoir=reservoir, readout=silent, anchors=[NONE], feedback=[NONE] * channels
-            ),
+            core=unread(reservoir),
         )
         return self
 
     @property
     def _n_features_out(self) -> int:
-        return self.design_.core.reservoir.neurons
+        return self._core.reservoir.neurons

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from bitpond.model import InputError, Reservoir, matrices
+from bitpond.model import Forecaster, InputError, Readout, Reservoir, matrices
 from bitpond.model.activation import activation_tables
 from bitpond.model.arithmetic import Arithmetic
+from bitpond.model.forecaster import NONE
 from bitpond.model.matrices import MAX_GAIN, quantise_neurons
 from bitpond.model.reservoir import MAX_FAN_IN
 from bitpond.model.spec import Floats, Ints, check_range
@@ -26,6 +27,24 @@ def delay_reservoir(arithmetic: Arithmetic, channels: int, depth: int) -> Reserv
         **dict.fromkeys(["sources", "lags", "weights"], synapses),
         **dict.fromkeys(["gains", "biases", "leaks", "activations"], nothing),
     )
+
+
+def unread(reservoir: Reservoir) -> Forecaster:
+    """A core that is only there for its states: its one output is always 0."""
+    silent = Readout(weights=np.zeros((1, reservoir.nodes), int), biases=[0], shifts=[0])
+    feedback = [NONE] * reservoir.channels
+    return Forecaster(reservoir=reservoir, readout=silent, anchors=[NONE], feedback=feedback)
+
+
+def contractive(reservoir: Reservoir, limit: float = 0.95) -> Reservoir:
+    """The same, with no neuron's last two |weights| adding up to more than `limit`.
+
+    If those are its only recurrent ones, it forgets its initial state however STDP shares them out.
+    """
+    real = matrices.effective_weights(reservoir)
+    real[:, -2:] *= np.minimum(limit / (np.abs(real[:, -2:]).sum(axis=1, keepdims=True) + 1e-9), 1)
+    fields = quantise_neurons(reservoir.arithmetic, real, np.zeros(len(real)), np.ones(len(real)))
+    return reservoir.replace(weights=fields["weights"], gains=fields["gains"])
 
 
 def random_reservoir(

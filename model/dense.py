@@ -19,11 +19,12 @@ MAX_DENSE_NEURONS = 1024
 
 
 class Dense(Core):
-    """Each synapse is an AND (or, if `bipolar`, an XNOR) of two streams; each neuron counts all ones.
+    """Each synapse is an AND (or, if `bipolar`, an XNOR) of two streams; each neuron counts all
+    ones.
 
-    Input words and `weights[neuron, input]` are levels from 0 to `length`, and inputs saturate there.
-    The states are the saturated inputs. With `stdp`, an input spikes with the chance of its level,
-    and a neuron with that of its count over `spike_scale`.
+    Input words and `weights[neuron, input]` are levels from 0 to `length`, and inputs saturate
+    there. The states are the saturated inputs. With `stdp`, an input spikes with the chance of its
+    level, and a neuron with that of its count over `spike_scale`.
     """
 
     kind: Literal["dense"] = "dense"
@@ -44,7 +45,12 @@ class Dense(Core):
 
     @classmethod
     def from_weights(
-        cls, weights: ArrayLike, length: int = 256, *, bipolar: bool = False, stdp: Stdp | None = None
+        cls,
+        weights: ArrayLike,
+        length: int = 256,
+        *,
+        bipolar: bool = False,
+        stdp: Stdp | None = None,
     ) -> Self:
         """The layer nearest to real weights in 0..1 or, if bipolar, -1..1."""
         real = np.asarray(weights, float)
@@ -77,10 +83,12 @@ class Dense(Core):
 
     def rough_clocks(self, lanes: int | None = None) -> int:
         neurons, inputs = self.weights.shape
-        return int((neurons + 1) * (inputs * (self.length // self.lanes(lanes) + bool(self.stdp)) + 20))
+        return int(
+            (neurons + 1) * (inputs * (self.length // self.lanes(lanes) + bool(self.stdp)) + 20)
+        )
 
     def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
-        return ((rows < 0) | (rows > self.length)).any(axis=1)
+        return np.asarray(((rows < 0) | (rows > self.length)).any(axis=1))
 
     def state_name(self, index: int) -> str:
         return f"input {index}"

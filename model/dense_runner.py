@@ -6,6 +6,7 @@ import numpy as np
 from numba import uint64
 
 from .dense import Dense
+from .errors import InputError
 from .kernel import compiled, overlaps
 from .learning import Spiking, change, draw, fire, forget, spiking
 from .ports import Backend, Mark, Trace
@@ -28,7 +29,9 @@ class DenseModel(Backend):
             self._products = 2 * self._products + np.uint16(core.length) - levels - levels[:, None]
         # With fixed weights, what one input adds to all neurons is one row of a table.
         tabulated = not core.stdp and 2 * core.weights.size * core.length <= TABLE_BYTES
-        self._rows = np.ascontiguousarray(self._products[:, self._weights[: None if tabulated else 0]].swapaxes(0, 1))
+        self._rows = np.ascontiguousarray(
+            self._products[:, self._weights[: None if tabulated else 0]].swapaxes(0, 1)
+        )
         self._spiking = spiking(core.stdp, sum(core.weights.shape))
 
     def reset(self) -> None:
@@ -38,7 +41,7 @@ class DenseModel(Backend):
         return self._core.replace(weights=self._weights.T)
 
     def forward(self, values: Floats) -> Floats:
-        """One sample in real numbers: about `weights @ values`. Inputs saturate, and NaN is 0 or -1."""
+        """One sample in real numbers: about `weights @ values`. Inputs saturate."""
         core, values = self._core, np.asarray(values, float)
         check_shape("a sample", values, self._weights.shape[:1])
         if core.stdp:
@@ -58,6 +61,8 @@ def _levels(values: Floats, length: int, bipolar: bool) -> Ints:
     levels = np.zeros(len(values), np.int32)
     for c in range(len(values)):
         share = (values[c] + 1) / 2 if bipolar else values[c]
+        if not np.isfinite(share):
+            raise InputError("a sample must be finite")
         if share > 0:
             levels[c] = np.rint(min(share, 1) * length)
     return levels

@@ -94,7 +94,9 @@ class Design(Spec):
         offsets, steps = _scales(self.outputs)
         return np.asarray(offsets + steps * outputs)
 
-    def predict(self, signals: Any, on: Backend | None = None, targets: Any = None, freeze: int = 0) -> np.ndarray:
+    def predict(
+        self, signals: Any, on: Backend | None = None, targets: Any = None, freeze: int = 0
+    ) -> np.ndarray:
         """Run signals from reset, on the model or another back end, and decode what comes out."""
         return self._run(*self.encode(signals, targets, freeze), on)
 

@@ -107,7 +107,9 @@ class Forecaster(ReservoirCore):
         check_range("feedback", self.feedback, NONE, outputs - 1)
         if self.lms:
             check_shape("residues", self.lms.residues, (outputs, self.reservoir.nodes + 1))
-        if self.stdp and (self.reservoir.arithmetic.kind != "stochastic" or self.reservoir.fan_in < 2):
+        if self.stdp and (
+            self.reservoir.arithmetic.kind != "stochastic" or self.reservoir.fan_in < 2
+        ):
             raise InputError("STDP needs a stochastic reservoir with a fan-in of at least 2")
         return self
 
@@ -126,7 +128,9 @@ class Forecaster(ReservoirCore):
             regions["weights"] = Region(regions["weights"].fields, plastic=True)
         if self.lms:
             residues = (RESIDUE_BITS, np.pad(self.lms.residues, ((0, 0), (0, 1))).ravel())
-            regions["readout"] = Region(regions["readout"].fields | {"residue": residues}, plastic=True)
+            regions["readout"] = Region(
+                regions["readout"].fields | {"residue": residues}, plastic=True
+            )
         return regions
 
     def with_learnt(self, regions: dict[str, dict[str, Ints]]) -> Self:
@@ -138,7 +142,9 @@ class Forecaster(ReservoirCore):
             signs = 1 - 2 * np.column_stack([fields[f"negative{k}"] for k in synapses])
             changes["reservoir"] = r.replace(weights=(sizes * signs)[len(r.delays) :])
         if self.lms:
-            words, residues = (v.reshape(self.target_words, -1) for v in regions["readout"].values())
+            words, residues = (
+                v.reshape(self.target_words, -1) for v in regions["readout"].values()
+            )
             words = words.astype(np.int16)
             biases = words[:, r.nodes :] @ np.array(BIAS_FEATURES)
             changes["readout"] = self.readout.replace(weights=words[:, : r.nodes], biases=biases)
@@ -150,7 +156,9 @@ class Forecaster(ReservoirCore):
         return super().rough_clocks(lanes) + passes * (self.reservoir.nodes + 15)
 
     def structure(self) -> dict[str, Any]:
-        return super().structure() | self.model_dump(exclude={"reservoir": True, "readout": True, "lms": {"residues"}})
+        return super().structure() | self.model_dump(
+            exclude={"reservoir": True, "readout": True, "lms": {"residues"}}
+        )
 
     def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
         taken = differences(rows[:, self.target_words :], marks, self.differenced)

@@ -33,7 +33,9 @@ def spiking(rule: Stdp | None, nodes: int) -> Spiking:
 @cache
 def _draws() -> Ints:
     periods = [lfsr(RANDOM_BITS, seed, with_zero=False) for seed in (SPIKE_SEED, GATE_SEED)]
-    return np.array([period[np.arange(len(period)) * RANDOM_BITS % len(period)] for period in periods])
+    return np.array(
+        [period[np.arange(len(period)) * RANDOM_BITS % len(period)] for period in periods]
+    )
 
 
 @inlined
@@ -110,7 +112,9 @@ def adapt_readout(
     """One LMS update of output m, in place; see `Lms`."""
     error, nodes = min(max(error, -ONE), ONE - 1), weights.shape[1]
     for n in range(nodes):
-        weights[m, n], residues[m, n] = _nudged(weights[m, n], residues[m, n], error * states[n] >> shift)
+        weights[m, n], residues[m, n] = _nudged(
+            weights[m, n], residues[m, n], error * states[n] >> shift
+        )
     high, low = divmod(biases[m], BIAS_FEATURES[0])
     high, residues[m, nodes] = _nudged(high, residues[m, nodes], error * BIAS_FEATURES[0] >> shift)
     biases[m] = high * BIAS_FEATURES[0] + low

@@ -45,7 +45,9 @@ class Region:
         """The fields, unsigned, in columns like this region's."""
         bits = np.hstack([column[:, None] >> np.arange(WORD_BITS) & 1 for column in columns])
         parts = np.split(bits, np.cumsum(list(self.widths.values())), axis=1)
-        return {n: p @ (1 << np.arange(p.shape[1])) for n, p in zip(self.fields, parts, strict=False)}
+        return {
+            n: p @ (1 << np.arange(p.shape[1])) for n, p in zip(self.fields, parts, strict=False)
+        }
 
 
 def bus_columns(regions: dict[str, Region]) -> dict[int, Ints]:

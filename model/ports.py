@@ -1,6 +1,5 @@
 """The outer shape that every kind of design has, and the interface that runs it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntFlag
 from typing import TYPE_CHECKING, NamedTuple
@@ -73,8 +72,9 @@ class Backend:
 
     def __init__(self, ports: Ports) -> None:
         self.ports = ports
-        self.on_progress: Callable[[float], None] = lambda share: None
-        """Told how much is done of a run that takes several batches."""
+
+    def on_progress(self, share: float) -> None:
+        """Told how much is done of a run that takes several batches. Replace it to listen."""
 
     def reset(self) -> None:
         """Return to the state at power-up, but for any weights that were learnt."""

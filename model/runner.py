@@ -29,7 +29,9 @@ class ForecasterModel(Backend):
         self._wiring = (differenced, np.array(core.anchors), np.array(core.feedback))
         self._core, readout = core, core.readout
         self._readout = (readout.weights.astype(np.int16), readout.biases.copy(), readout.shifts)
-        self._lms = (core.lms.residues.copy(), core.lms.shift) if core.lms else (np.zeros((0, 0), int), 0)
+        self._lms = (
+            (core.lms.residues.copy(), core.lms.shift) if core.lms else (np.zeros((0, 0), int), 0)
+        )
         self.reset()
 
     def reset(self) -> None:
@@ -65,7 +67,9 @@ def _forecast(
     for t in range(len(rows)):
         if started[0] and not marks[t] & (FEED_BACK | FREEZE_READOUT):
             for m in range(len(residues)):
-                adapt_readout(weights, biases, residues, m, window, rows[t, m] - last_outputs[m], rate)
+                adapt_readout(
+                    weights, biases, residues, m, window, rows[t, m] - last_outputs[m], rate
+                )
         for c in range(p.channels):
             fed = marks[t] & FEED_BACK and feedback[c] >= 0
             word = last_outputs[feedback[c]] if fed else rows[t, len(residues) + c]

@@ -17,8 +17,8 @@ class Stdp(Spec):
     """A spike leaves a trace of `window`, which then falls by one each step.
 
     A post spike adds 1 to the weight with a chance of `rate` times the pre trace over `window`. A
-    pre spike takes 1 away with `depression` times that chance, by the post trace. Spikes in the same
-    step do not pair. `chances` gives both as 16-bit thresholds, which one random number gates.
+    pre spike takes 1 away with `depression` times that chance, by the post trace. Spikes in the
+    same step do not pair. `chances` gives both as 16-bit thresholds, which one random number gates.
     """
 
     rate: float = 1 / 64
@@ -41,8 +41,8 @@ class Stdp(Spec):
 class Synapse(Spec):
     """One synapse between two spike trains, a bit of each per step.
 
-    Its weight starts at `weight` and stays within `low`..`high`, in 256ths. It passes each pre spike
-    on with that chance.
+    Its weight starts at `weight` and stays within `low`..`high`, in 256ths. It passes each pre
+    spike on with that chance.
     """
 
     rule: Stdp = Stdp()

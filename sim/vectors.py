@@ -7,7 +7,7 @@ from bitpond.model.spec import Ints, signed_range
 
 
 def stimulus(ports: Ports, count: int, seed: int = 0) -> tuple[Ints, Ints]:
-    """Rows and marks: stretches of smooth signal, noise of all sizes, zeros and extremes, in short sequences."""
+    """Rows and marks: smooth signal, noise of all sizes, zeros and extremes, in short sequences."""
     rng = np.random.default_rng(seed)
     shape, (low, high) = (count, ports.input_words), signed_range(ports.input_bits)
     unit = min(high, signed_range(16)[1])

@@ -1,6 +1,7 @@
 """The examples in the docs run."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -28,3 +29,9 @@ def test_the_tutorials_commands(bitpond):
     Path("data.csv").write_text(to_csv(["level"], mackey_glass(400)))
     commands = re.findall(r"^bitpond (.*)", blocks("cli.md", "sh"), re.MULTILINE)
     assert [bitpond(command).status for command in commands] == [0] * 4
+
+
+@pytest.mark.parametrize("example", sorted(path.name for path in ROOT.glob("examples/*.py")))
+def test_examples(example, capsys):
+    runpy.run_path(str(ROOT / "examples" / example), run_name="__main__")
+    assert len(capsys.readouterr().out.splitlines()) >= 2

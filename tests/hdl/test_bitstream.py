@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from amaranth import ClockDomain, Module
+from amaranth import Cat, ClockDomain, Module
 from amaranth.sim import Simulator
 
 from bitpond.hdl.bitstream import Counter, Multiplier, Sng, WeightedMux
 from bitpond.hdl.lfsr import Lfsr
+from bitpond.hdl.stdp import SynapseHardware
+from bitpond.model import Stdp, Synapse
 from bitpond.model import bitstream as sc
 
 
@@ -70,3 +72,16 @@ def test_the_counter_counts_from_none_to_all(lanes):
     firsts = np.arange(len(words)) % period == 0
     got = trace(counter, counter.count, (counter.stream, words), (counter.first, firsts))
     assert got[period - 1 + counter.latency :: period] == sc.count(streams).tolist()
+
+
+def test_the_synapse_follows_its_model():
+    spec = Synapse(rule=Stdp(rate=0.6, window=6, depression=0.9), weight=120, low=110, high=135)
+    pre, post = np.random.default_rng(0).random((2, 4000)) < 0.3
+    post[:1500], post[1500:3000] = np.roll(pre, 1)[:1500], np.roll(pre, -1)[1500:3000]
+    passed, weights = spec.run(pre, post)
+    assert (weights.min(), weights.max()) == (110, 135)
+    synapse = SynapseHardware(spec)
+    got = trace(
+        synapse, Cat(synapse.passed, synapse.weight), (synapse.pre, pre), (synapse.post, post)
+    )
+    assert got[synapse.LATENCY :] == (passed + 2 * weights)[: -synapse.LATENCY].tolist()

@@ -31,7 +31,16 @@ def assert_runs(core, driver, samples, seed=0):
 def test_states_and_outputs_over_the_link(name):
     core, _, driver = driver_for(name)
     assert compare(core, driver, *stimulus(core.ports, 60), reset_at=25) == Comparison(60, 0, None)
-    assert_runs(core, driver, 500)
+    assert_runs(driver.learnt(), driver, 500)
+
+
+@pytest.mark.parametrize("name", ["learner", "dense"])
+def test_learnt_weights_equal_the_models_after_a_long_run_and_outlast_a_new_connection(name):
+    core, wire, driver = driver_for(name)
+    (rows, marks), model = stimulus(core.ports, 3000), core.model()
+    assert np.array_equal(driver.run(rows, marks).outputs, model.run(rows, marks).outputs)
+    assert BoardDriver(core, wire).learnt() == model.learnt() != core
+    assert BoardDriver(core, wire, load=True).learnt() == core
 
 
 def test_the_streams_offsets_wrap_round():

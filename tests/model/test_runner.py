@@ -16,7 +16,7 @@ def test_streaming_in_pieces_equals_one_batch_and_reset_equals_a_fresh_start(nam
     core = CORES[name]()
     rows, marks = stimulus(core.ports, 40, seed)
     whole, model = core.model().run(rows, marks, states=True), core.model()
-    model.run(rows[:7])
+    model.run(rows[:7], [Mark.FREEZE_SYNAPSES | Mark.FREEZE_READOUT] * 7)
     model.reset()
     model.batch_states = 100
     pieces = [model.run(rows[:cut], marks[:cut], states=True)]

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from designs import CORES, random_classifier, random_forecaster
+from designs import BUSY_RULE, CORES, learning, random_classifier, random_dense, random_forecaster
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from strategies import reservoir_options, seeds
@@ -86,6 +86,26 @@ def test_the_accumulator_at_its_extremes(weight):
     rows, marks = np.repeat([[-(2**15)], [2**15 - 1]], 13, axis=1), np.zeros(2, np.uint8)
     assert abs(core.model().run(rows).outputs).max() > 2**29
     assert compare(core, compiled(core), rows, marks).mismatches == 0
+
+
+@pytest.mark.parametrize(("lms", "stdp"), [(True, False), (False, True), (True, True)])
+@pytest.mark.parametrize("options", [{"fan_in": 2, "delays": 0}, {"word_bits": 32, "fan_in": 4}])
+def test_designs_that_learn(lms, stdp, options):
+    core = learning(random_forecaster(8, outputs=1 + stdp, **options), lms, stdp, shift=14 * stdp)
+    assert_equivalent(core, compiled(core, lanes=4), 5000)
+
+
+@pytest.mark.parametrize(
+    ("lanes", "options"),
+    [
+        (1, {}),
+        (16, {"bipolar": True, "shape": (1, 1)}),
+        (64, {"bipolar": True, "length": 256, "stdp": BUSY_RULE}),
+    ],
+)
+def test_dense_layers(lanes, options):
+    core = random_dense(9, **options)
+    assert_equivalent(core, compiled(core, lanes), 2000)
 
 
 def test_tied_scores_go_to_the_first_class():

@@ -7,12 +7,12 @@ from bitpond.model import (
     Classifier,
     Dense,
     Design,
-    Lms,
-    Stdp,
     Fixed,
     Forecaster,
+    Lms,
     Readout,
     Reservoir,
+    Stdp,
     Stochastic,
 )
 from bitpond.model.activation import ACTIVATIONS, activation_tables
@@ -77,8 +77,12 @@ BUSY_RULE = Stdp(rate=0.5, window=5, depression=0.8)
 
 
 def learning(core, lms=False, stdp=False, shift=6):
-    residues = np.random.default_rng(0).integers(0, 2**16, np.add(core.readout.weights.shape, [0, 1]))
-    return core.replace(lms=Lms(shift=shift, residues=residues) if lms else None, stdp=BUSY_RULE if stdp else None)
+    residues = np.random.default_rng(0).integers(
+        0, 2**16, np.add(core.readout.weights.shape, [0, 1])
+    )
+    return core.replace(
+        lms=Lms(shift=shift, residues=residues) if lms else None, stdp=BUSY_RULE if stdp else None
+    )
 
 
 def random_dense(seed, shape=(3, 5), length=16, **options):

@@ -1,0 +1,37 @@
+"""How much of its past input a reservoir holds."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bitpond.model import InputError
+from bitpond.model.signals import as_sequences
+from bitpond.model.spec import Floats, check_range
+
+from .ridge import Moments, Ridge
+
+
+def memory_curve(states: ArrayLike, inputs: ArrayLike, max_delay: int) -> Floats:
+    """For delays 1 to `max_delay`, the share of the past input that a linear readout recalls.
+
+    The readout is fitted on the first two thirds of the rows and scored, by R squared, on the rest.
+    The inputs must be independent from step to step, or the present gives the past away.
+    """
+    x, u = (
+        as_sequences(np.asarray(states), "states")[0],
+        as_sequences(np.asarray(inputs), "inputs", 1)[0][:, 0],
+    )
+    if len(x) != len(u):
+        raise InputError(f"there are {len(x)} rows of states and {len(u)} of inputs")
+    check_range("max_delay", max_delay, 1, len(u) // 4)
+    past = np.column_stack([u[max_delay - k : len(u) - k] for k in range(1, max_delay + 1)])
+    x = x[max_delay:]
+    cut = len(x) * 2 // 3
+    x = (x - x[:cut].mean(axis=0)) / (x[:cut].std(axis=0) + 1e-300 + (np.ptp(x[:cut], axis=0) == 0))
+    ridge = Ridge(Moments(x.shape[1]).add(x[:cut], past[:cut]), 1e-10)
+    errors = ridge.errors_by_size(x[cut:], past[cut:])[-1]
+    return np.maximum(1 - errors / past[cut:].var(axis=0), 0)
+
+
+def memory_capacity(states: ArrayLike, inputs: ArrayLike, max_delay: int) -> float:
+    """The sum of `memory_curve`: a delay line of 20 steps scores 20, and noise 0."""
+    return float(memory_curve(states, inputs, max_delay).sum())
