@@ -56,11 +56,16 @@ class DenseHardware(CoreHardware):
         m.submodules.gate = gate = Multiplier(lanes, bipolar=core.bipolar)
         m.submodules.counter = ones = Counter(core.length * inputs, lanes)
         number, at_counter = shared_number(m, core.length // lanes), data_sng.latency + 2
+        lane_flips, number_flips = divmod(
+            int(f"{core.inverted:0{bits}b}"[::-1], 2), 1 << len(number)
+        )
         m.d.comb += [
             Cat(data_sng.level, data_sng.number).eq(Cat(reader.data, number)),
-            Cat(weight_sng.level, weight_sng.number).eq(Cat(weights.data.weight, number)),
+            Cat(weight_sng.level, weight_sng.number).eq(
+                Cat(weights.data.weight, number ^ number_flips)
+            ),
             gate.a.eq(data_sng.stream),
-            gate.b.eq(weight_sng.stream),
+            gate.b.eq(Cat(weight_sng.stream[lane ^ lane_flips] for lane in range(lanes))),
             ones.stream.eq(staged(m, gate.product)),
             ones.first.eq(staged(m, (phase == 0) & (synapse == 0), at_counter)),
         ]

@@ -143,7 +143,8 @@ class Table:
         if not steps.size or max(np.mean(steps > 0), np.mean(steps < 0)) < 0.85:
             return False
         even = np.mean(np.isclose(steps, np.nanmedian(steps), rtol=0.02, atol=0)) > 0.85
-        return bool(even or _CLOCK.fullmatch(stem))
+        counter = even and len(steps) > 6 and (np.nanmedian(steps) > 0 or not self.has_header)
+        return bool(counter or _CLOCK.fullmatch(stem))
 
     def _numbers(self, name: str) -> Floats:
         try:

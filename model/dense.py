@@ -59,6 +59,14 @@ class Dense(Core):
         return cls(length=length, bipolar=bipolar, weights=levels, stdp=stdp)
 
     @property
+    def inverted(self) -> int:
+        """The bits of the weights' random number that pass an inverter: every other one.
+
+        Without that each product is about a count too high, which adds up over the synapses.
+        """
+        return self.length // 3
+
+    @property
     def spike_scale(self) -> int:
         """The largest count, rounded up to a power of two."""
         return self.length << (int(self.weights.shape[1]) - 1).bit_length()

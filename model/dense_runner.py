@@ -23,7 +23,7 @@ class DenseModel(Backend):
     def __init__(self, core: Dense) -> None:
         super().__init__(core.ports)
         self._core, self._weights = core, core.weights.T.astype(np.uint16, order="C")
-        self._products = overlaps(core.length, core.length).T.copy()
+        self._products = overlaps(core.length, core.length, core.inverted).T.copy()
         if core.bipolar:  # XNOR also passes the bits where both streams are 0
             levels = np.arange(core.length + 1, dtype=np.uint16)
             self._products = 2 * self._products + np.uint16(core.length) - levels - levels[:, None]

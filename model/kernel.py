@@ -82,11 +82,14 @@ def plan(reservoir: Reservoir) -> Plan:
 
 
 @cache
-def overlaps(length: int, weight_unit: int) -> Ints:
-    """[w, v]: the ones in the AND of the streams of weight w and level v."""
+def overlaps(length: int, weight_unit: int, inverted: int = 0) -> Ints:
+    """[w, v]: the ones in the AND of the streams of weight w and level v.
+
+    The bits set in `inverted` are flipped in the weight's random number.
+    """
     data_numbers, weight_numbers = random_numbers(length.bit_length() - 1)
     points = np.zeros((weight_unit + 1, length + 1), np.uint16)
-    points[weight_numbers // (length // weight_unit) + 1, data_numbers + 1] = 1
+    points[(weight_numbers ^ inverted) // (length // weight_unit) + 1, data_numbers + 1] = 1
     return points.cumsum(0, np.uint16).cumsum(1, np.uint16)
 
 

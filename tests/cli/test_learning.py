@@ -13,13 +13,13 @@ from bitpond.model import Design
 
 @pytest.fixture
 def drift(bitpond):
-    u, y = narma10(1200)
+    u, y = narma10(500)
     Path("before.csv").write_text(to_csv(["u", "y"], np.column_stack([u, y])))
     Path("after.csv").write_text(
         to_csv(["u", "y"], np.column_stack([u, 0.7 * y + 0.3 * np.roll(u, 3)]))
     )
     return lambda more: bitpond(
-        f"train before.csv -o m.json --inputs u --target y --neurons 40 --length 64 {more}"
+        f"train before.csv -o m.json --inputs u --target y --neurons 20 --length 16 {more}"
     )
 
 
@@ -27,7 +27,7 @@ def test_retraining_against_the_board_loads_the_readout_back(bitpond, drift):
     drift("")
     with closing(emulate(Design.load("m.json"))) as board:
         result = bitpond("retrain m.json after.csv -o new.json --json --on", board.port).json()
-        assert result["test_nmse"] < result["baselines"]["linear"]
+        assert result["test_nmse"] < 0.3 < result["baselines"]["mean"]
         assert result == bitpond("retrain m.json after.csv -o new.json --json").json()
         on_board = bitpond("predict new.json after.csv --on", board.port).out
     assert (

@@ -120,6 +120,11 @@ def test_bad_tables_name_the_cause(content, complaint, tmp_path):
         read(tmp_path, content)
 
 
+def test_a_falling_ramp_is_a_signal_and_not_a_clock_that_runs_backwards(tmp_path):
+    data = read(tmp_path, text("charge,a", lines("-{n},{a}")))
+    assert np.array_equal(data.inputs[0], np.column_stack([-np.arange(1, 41), VALUES[:, 0]]))
+
+
 def test_a_gap_in_time_is_reported(tmp_path):
     rows = lines("{n},{a}")
     with pytest.warns(UserWarning, match="line 12: column 'time' skips ahead"):

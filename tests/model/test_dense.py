@@ -14,7 +14,10 @@ def test_the_layer_equals_a_gate_per_synapse_and_a_counter(seed, bits, bipolar, 
     core, numbers = random_dense(seed, length=2**bits, bipolar=bipolar, stdp=stdp), sc.lfsr(bits)
     levels = np.random.default_rng(seed).integers(-3, 2**bits + 4, 5)
     gate = sc.xnor_multiply if bipolar else sc.and_multiply
-    streams = gate(sc.sng(levels, numbers), sc.sng(core.weights, sc.reverse_bits(numbers, bits)))
+    streams = gate(
+        sc.sng(levels, numbers),
+        sc.sng(core.weights, sc.reverse_bits(numbers, bits) ^ core.inverted),
+    )
     assert core.model().step(levels).outputs[0].tolist() == sc.count(streams).sum(axis=1).tolist()
 
 
@@ -24,7 +27,7 @@ def test_forward_is_about_the_matrix_product(bipolar, stdp):
     rng = np.random.default_rng(0)
     weights, x = rng.uniform(-bipolar, 1, (20, 30)), rng.uniform(-bipolar, 1, 30)
     layer = Dense.from_weights(weights, 1024, bipolar=bipolar, stdp=stdp).model()
-    assert layer.forward(x) == pytest.approx(weights @ x, abs=0.08)
+    assert layer.forward(x) == pytest.approx(weights @ x, abs=0.05)
     with pytest.raises(InputError, match="finite"):
         layer.forward(x * np.nan)
 

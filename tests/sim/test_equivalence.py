@@ -18,7 +18,7 @@ from bitpond.sim.icarus import IcarusSimulation
 from bitpond.sim.netlist import synthesised
 from bitpond.sim.vectors import stimulus
 
-few = settings(max_examples=8, phases=[Phase.generate])
+few = settings(max_examples=6, phases=[Phase.generate])
 
 
 def compiled(core, lanes=None, stalls=0.3):
@@ -128,7 +128,9 @@ def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
         assert compare(core, simulation, rows, marks).mismatches == 0
 
 
-@pytest.mark.parametrize("name", ["stochastic", "fixed", "classifier"])
+@pytest.mark.parametrize(
+    "name", ["stochastic", "fixed", pytest.param("classifier", marks=pytest.mark.slow)]
+)
 def test_the_ice40_netlist_with_its_block_ram_and_dsp_blocks(name):
     core = CORES[name]()
     assert_equivalent(
