@@ -9,6 +9,7 @@ from sklearn.metrics import r2_score
 
 from bitpond.model import Backend, Design, Forecaster, InputError, Mark, Readout, Reservoir, Stdp
 from bitpond.model.classifier import sequence_marks
+from bitpond.model.reservoir import MAX_FAN_IN
 from bitpond.model.runner import Pool
 from bitpond.model.signals import is_sequence_list
 from bitpond.model.spec import Floats, Ints, check_choice, check_range
@@ -71,6 +72,8 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
     def fit(self, X: Any, y: Any, *, progress: Progress = lambda share: None) -> Self:
         """Learn from one series, or from lists of sequences that each start from reset."""
         check_choice("wiring", self.wiring, WIRINGS)
+        if self.stdp:
+            check_range("with STDP, the fan-in", self.fan_in, 3, MAX_FAN_IN)
         check_range("noise", self.noise, 0, 1)
         check_range("ridge", self.ridge or 0, 0, 1e6)
         self._arithmetic()
@@ -182,7 +185,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
                 proposer = Proposer(self._arithmetic(), channels, depth, self.fan_in, rng)
                 r = growth.grow(proposer, excerpt, neurons, surplus, progress)
             else:
-                synapses = max(1, self.fan_in - 2) if self.stdp else 1
+                synapses = self.fan_in - 2 if self.stdp else 1
                 r = self._echo_state_network(rng, channels, depth, input_synapses=synapses)
             if rule := self._rule():
                 r = adapted(r if own_matrices else contractive(r), rule, excerpt)

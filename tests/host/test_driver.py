@@ -7,9 +7,12 @@ import pytest
 from designs import CORES, random_forecaster
 from wires import Faults, SimulatedWire, fresh_board
 
+from bitpond.boards.catalog import BOARDS
+from bitpond.boards.top import Timing, link_verilog
 from bitpond.host.driver import BoardDriver, connect
-from bitpond.model import LinkError
+from bitpond.model import Fixed, LinkError
 from bitpond.model.protocol import Frame, Kind
+from bitpond.sim.emulator import UartBoard
 from bitpond.sim.equivalence import Comparison, compare
 from bitpond.sim.vectors import stimulus
 
@@ -66,6 +69,18 @@ def test_a_new_design_of_the_same_shape_loads_and_a_board_reset_is_noticed():
     with pytest.raises(LinkError, match="reset it"):
         driver.run(*stimulus(core.ports, 1))
     assert_runs(other, BoardDriver(other, wire, load=True), 50)
+
+
+def test_a_whole_design_of_200_neurons_loads_in_a_fraction_of_a_second_of_the_wires_time():
+    first = random_forecaster(0, arithmetic=Fixed(), active=180, delays=20, outputs=1)
+    second = random_forecaster(1, arithmetic=Fixed(), active=170, delays=30, outputs=1)
+    tables = {"tables": first.reservoir.tables[::-1], "activations": np.zeros(170, int)}
+    second = second.replace(reservoir=second.reservoir.replace(**tables))
+    verilog = link_verilog(first, BOARDS["icebreaker"], Timing(24, 3_000_000), None)
+    wire = SimulatedWire(UartBoard(verilog.encode(), 8), delay=0.016)
+    driver = BoardDriver(second, wire, load=True)
+    assert wire.now() < 0.25
+    assert_runs(second, driver, 50)
 
 
 def test_another_shape_is_noticed_before_any_data_is_sent():
