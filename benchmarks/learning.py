@@ -18,6 +18,7 @@ RULES = {
     "Slow, window 15": Stdp(rate=0.002, window=15),
     "Potentiation only": Stdp(depression=0),
     "Depression twice as strong": Stdp(depression=2),
+    "Default, in training only": Stdp(),
 }
 
 
@@ -74,8 +75,8 @@ def lms() -> None:
         row(name, *np.median(runs, axis=0).tolist())
 
 
-def drifting(rule: Stdp, seed: int) -> Floats:
-    """With STDP over without: memory capacity, and the error of a fixed and of an LMS readout."""
+def drifting(rule: Stdp, seed: int, in_training_only: bool) -> Floats:
+    """With STDP, then without: memory capacity, and the error of a fixed and of an LMS readout."""
     rng, t = np.random.default_rng(seed), np.arange(30_000)
     noise, wave = rng.uniform(-1, 1, len(t)), np.sin(t / 3000)
     u = 0.25 + 0.08 * wave + (0.12 + 0.04 * np.cos(t / 4500)) * noise
@@ -84,13 +85,17 @@ def drifting(rule: Stdp, seed: int) -> Floats:
     settings = {"stdp": Stdp(rate=2**-12), "online": True, "random_state": seed, "embedding": 10}
     design = ReservoirRegressor(**settings).fit(u[:15_000], y[:15_000]).design_
     design, arms = design.replace(core=design.core.replace(stdp=rule)), []
-    for freeze in (0, Mark.FREEZE_SYNAPSES):
-        states = design.core.model().run(*design.encode(u, freeze=freeze), states=True).states
+    first = (design, 0)
+    if in_training_only:
+        adapted = ReservoirRegressor(**settings | {"stdp": rule}).fit(u[:15_000], y[:15_000])
+        first = (adapted.design_, Mark.FREEZE_SYNAPSES)
+    for arm, freeze in (first, (design, Mark.FREEZE_SYNAPSES)):
+        states = arm.core.model().run(*arm.encode(u, freeze=freeze), states=True).states
         features = np.column_stack([states / 2**15, np.ones(len(t))])
         fitting = features[5000:20_000]
         gram = fitting.T @ fitting + 1e-5 * len(fitting) * np.eye(features.shape[1])
         fixed = features @ np.linalg.solve(gram, fitting.T @ y[5000:20_000])
-        errors = [unseen_error(p, y, 20_000) for p in (fixed, design.predict(u, None, y, freeze))]
+        errors = [unseen_error(p, y, 20_000) for p in (fixed, arm.predict(u, None, y, freeze))]
         arms.append([memory_capacity(states[10_000:], noise[10_000:], 60), *errors])
     return np.array(arms)
 
@@ -98,16 +103,14 @@ def drifting(rule: Stdp, seed: int) -> Floats:
 def stdp() -> None:
     header(["STDP over frozen", "Memory capacity", "Error, offline readout", "Error, LMS readout"])
     for name, rule in RULES.items():
-        runs = np.array([drifting(rule, seed) for seed in range(10)])
-        logs = np.log(runs[:, 0] / runs[:, 1])
-        low, high = np.exp(
-            stats.t.interval(0.95, len(logs) - 1, logs.mean(axis=0), stats.sem(logs))
-        )
+        runs = np.array([drifting(rule, seed, "training" in name) for seed in range(10)])
+        ratios = runs[:, 0] / runs[:, 1]
+        low, high = stats.t.interval(0.95, len(ratios) - 1, ratios.mean(axis=0), stats.sem(ratios))
         row(
             name,
             *(
                 f"{m:.2f} ({a:.2f} to {b:.2f})"
-                for m, a, b in zip(np.exp(logs.mean(axis=0)), low, high, strict=True)
+                for m, a, b in zip(ratios.mean(axis=0), low, high, strict=True)
             ),
         )
     row("Frozen, absolute", *(f"{value:.3g}" for value in np.median(runs[:, 1], axis=0)))

@@ -9,7 +9,7 @@ from .ridge import Moments, Ridge
 from .scores import ScoreFit, within_covariance
 
 WINDOW = 20
-MAX_FEATURES = 2000
+MAX_FEATURES = 1280
 BATCH_ROWS = 1 << 14
 
 
@@ -26,7 +26,8 @@ def nmse(predicted: Floats, target: Floats) -> float:
 class LinearBaseline:
     """Ridge regression on the last 20 samples of every input, in floating point.
 
-    Its penalty is chosen by generalised cross-validation on the fitting rows.
+    Its penalty is chosen by generalised cross-validation on the fitting rows. Beyond 64 inputs,
+    it looks at fewer samples.
     """
 
     def fit(self, xs: list[Floats], ys: list[Floats], washout: int) -> "LinearBaseline":
@@ -42,12 +43,14 @@ class LinearBaseline:
             for at in range(washout, len(series), BATCH_ROWS):
                 batch = windows[at : at + BATCH_ROWS]
                 moments.add(batch.reshape(len(batch), -1), y[at : at + BATCH_ROWS])
-        ridges = [Ridge(moments, 10.0**power) for power in range(-11, 4)]
-        best = np.argmin([ridge.expected_errors()[-1] for ridge in ridges], axis=0)
-        weights = np.column_stack(
-            [ridges[n].weights(m, moments.features) for m, n in enumerate(best)]
-        )
-        self._bias = ridges[0].target_means - ridges[0].feature_means @ weights
+        weights = np.zeros((moments.features, ys[0].shape[1]))
+        least = np.full(weights.shape[1], np.inf)
+        for power in range(-11, 5):
+            ridge = Ridge(moments, 10.0**power)
+            errors = ridge.expected_errors()[-1]
+            for m in np.flatnonzero(errors < least):
+                weights[:, m], least[m] = ridge.weights(int(m), moments.features), errors[m]
+        self._bias = ridge.target_means - ridge.feature_means @ weights
         self._weights = weights.reshape(x.shape[1], self._window, -1)
         return self
 

@@ -13,7 +13,7 @@ from .ridge import Moments, Ridge
 def memory_curve(states: ArrayLike, inputs: ArrayLike, max_delay: int) -> Floats:
     """For delays 1 to `max_delay`, the share of the past input that a linear readout recalls.
 
-    The readout is fitted on the first two thirds of the rows and scored, by R squared, on the rest.
+    The first two thirds of the rows fit the readout and its penalty; R squared is on the rest.
     The inputs must be independent from step to step, or the present gives the past away.
     """
     x, u = (
@@ -27,9 +27,15 @@ def memory_curve(states: ArrayLike, inputs: ArrayLike, max_delay: int) -> Floats
     x = x[max_delay:]
     cut = len(x) * 2 // 3
     x = (x - x[:cut].mean(axis=0)) / (x[:cut].std(axis=0) + 1e-300 + (np.ptp(x[:cut], axis=0) == 0))
-    ridge = Ridge(Moments(x.shape[1]).add(x[:cut], past[:cut]), 1e-10)
-    errors = ridge.errors_by_size(x[cut:], past[cut:])[-1]
-    return np.maximum(1 - errors / past[cut:].var(axis=0), 0)
+
+    def errors(fitted: int, end: int, penalty: float) -> Floats:
+        ridge = Ridge(Moments(x.shape[1]).add(x[:fitted], past[:fitted]), penalty)
+        weights = np.column_stack([ridge.weights(k, x.shape[1]) for k in range(max_delay)])
+        recalled = (x[fitted:end] - ridge.feature_means) @ weights + ridge.target_means
+        return np.mean((recalled - past[fitted:end]) ** 2, axis=0)
+
+    penalty = min(10.0 ** np.arange(-10, 1), key=lambda p: errors(cut * 3 // 4, cut, p).sum())
+    return np.maximum(1 - errors(cut, len(x), penalty) / past[cut:].var(axis=0), 0)
 
 
 def memory_capacity(states: ArrayLike, inputs: ArrayLike, max_delay: int) -> float:

@@ -77,7 +77,9 @@ class Ridge:
         norms = [((inverse * gains[:, None]).cumsum(0) ** 2).sum(axis=1) for gains in self._gains.T]
         errors = self._target_variances - (self._gains**2).cumsum(0)
         errors = np.maximum(errors - self._penalty * np.column_stack(norms), 1e-12)
-        return np.asarray(errors / np.maximum(1 - 1.4 * freedom / self._count, 1e-3)[:, None] ** 2)
+        # Counting each degree of freedom 1.4 times curbs the method's known leaning to overfit.
+        spare = 1 - 1.4 * freedom[:, None] / self._count
+        return np.where(spare > 0, errors / np.maximum(spare, 1e-9) ** 2, np.inf)
 
 
 def round_weights(weights: Floats, factor: Floats, bits: int) -> Ints:

@@ -4,6 +4,7 @@ from hypothesis import given
 from sklearn.linear_model import Ridge as Reference
 from strategies import seeds
 
+from bitpond.learn.baselines import LinearBaseline, nmse
 from bitpond.learn.ridge import Moments, Ridge, round_weights
 
 
@@ -16,6 +17,11 @@ def test_every_leading_subset_matches_scikit_learn(seed):
     assert ridge.weights(1, size) == pytest.approx(reference.coef_)
     error = np.mean((reference.predict(x[60:, :size]) - y[60:, 1]) ** 2)
     assert ridge.errors_by_size(x[60:], y[60:])[size - 1, 1] == pytest.approx(error)
+
+
+def test_the_linear_baseline_does_not_interpolate_noise_with_more_weights_than_rows():
+    x, y = np.split(np.random.default_rng(0).normal(size=(400, 21)), [20], axis=1)
+    assert nmse(LinearBaseline().fit([x[:200]], [y[:200]], 0).predict(x)[200:], y[200:]) < 1.1
 
 
 def test_rounding_with_feedback_beats_plain_rounding_on_correlated_features():
