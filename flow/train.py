@@ -19,7 +19,6 @@ from bitpond.model.spec import Floats, check_range
 from .backends import open_backend
 from .progress import Progress, silent
 
-RANDOM_WIRING_SETTINGS = ("spectral_radius", "input_scaling", "leak", "activation")
 BASELINE_TITLES = {
     "persistence": "repeat the last value",
     "linear": "ridge on the last 20 samples",
@@ -79,7 +78,10 @@ def train(
     ):
         raise InputError("the test file must have the same inputs and labels as the training file")
     estimator = kind(**settings)
-    _check_applicable(estimator, set(settings))
+    if "width" in settings and estimator.kind != "fixed":
+        raise InputError("--width needs --kind fixed")
+    if "learning_rate" in settings and not estimator.online:
+        raise InputError("--learning-rate needs --online")
 
     def fit(xs: list[Floats], ys: Any) -> Any:
         progress("Training", 0)
@@ -89,6 +91,8 @@ def train(
         trained = _classifier(fit, data, test, test_share)
     else:
         data, horizon = _with_horizon(data, horizon)
+        if estimator.online and horizon > 1:
+            raise InputError("an online readout needs a horizon of 0 or 1")
         test = test and _with_horizon(test, horizon)[0]
         trained = _forecaster(fit, data, test, test_share, horizon)
     design = trained.design
@@ -139,21 +143,6 @@ def retrain(
             progress("Loading the new readout")
             board.load(trained.design.core)
     return trained
-
-
-def _check_applicable(estimator: Any, given: set[str]) -> None:
-    """Refuse a setting that would be silently ignored."""
-    needs: dict[str, tuple[str, object]] = {"width": ("kind", "fixed")}
-    if "wiring" in estimator.get_params():
-        needs |= dict.fromkeys(RANDOM_WIRING_SETTINGS, ("wiring", "random"))
-        needs["learning_rate"] = ("online", True)
-        given -= set(RANDOM_WIRING_SETTINGS) if estimator.stdp else set()
-    for name in sorted(given & set(needs)):
-        setting, value = needs[name]
-        if getattr(estimator, setting) != value:
-            raise InputError(
-                f"--{name.replace('_', '-')} needs --{setting} {value}".removesuffix(" True")
-            )
 
 
 def _with_horizon(data: Dataset, horizon: int | None) -> tuple[Dataset, int]:
@@ -210,6 +199,8 @@ def _forecaster(
         guesses["persistence"] = scored(inputs)[
             :, list(map(data.input_names.index, data.target_names))
         ]
+    elif estimator.design_.core.lms:  # it is told each target a row later, so the baseline is too
+        guesses["persistence"] = scored([np.roll(y, 1, axis=0) for _, y in testing])
     guesses["linear"] = scored([linear.predict(x) for x in inputs])
     guesses["mean"] = np.broadcast_to(np.concatenate(ys).mean(axis=0), targets.shape)
     baselines = {name: nmse(guess, targets) for name, guess in guesses.items()}

@@ -9,7 +9,7 @@ from bitpond.model.forecaster import RESIDUE_BITS
 from bitpond.model.spec import Floats, Ints, check_range
 
 from .lesson import Lesson
-from .readout import FULL_POWER, integer_readout
+from .readout import FULL_POWER, Choice, integer_readout
 from .ridge import Moments, Ridge
 from .wiring import unread
 
@@ -25,16 +25,17 @@ class Rls:
     recursion gives, without its loss of precision on nearly dependent states.
     """
 
-    def __init__(self, moments: Moments, penalties: Floats) -> None:
-        self.moments, self.penalties = moments, penalties
+    def __init__(self, moments: Moments, choices: list[Choice]) -> None:
+        self.moments, self.choices = moments, choices
 
     @classmethod
     def near(cls, readout: Readout) -> "Rls":
         """A start that knows no rows, only a readout to stay near until rows say otherwise."""
-        outputs, nodes = readout.weights.shape
+        nodes = readout.weights.shape[1]
+        sizes = [len(np.trim_zeros(weights, "b")) or nodes for weights in readout.weights]
         probes = PRIOR_SWING * np.vstack([np.eye(nodes), -np.eye(nodes)])
         answers = (probes @ readout.weights.T + readout.biases) / 2.0**readout.shifts - 0.5
-        return cls(Moments(nodes).add(probes, answers), np.full(outputs, 1e-10))
+        return cls(Moments(nodes).add(probes, answers), [Choice(size, 1e-10) for size in sizes])
 
     def update(self, states: Ints, targets: Floats, forgetting: float = 1.0) -> None:
         """Take in the next rows."""
@@ -45,10 +46,8 @@ class Rls:
 
     def readout(self, headroom: int = 0) -> Readout:
         """The best integer readout so far."""
-        ridges = {p: Ridge(self.moments, p * FULL_POWER) for p in set(self.penalties)}
-        return integer_readout(
-            [(ridges[p], self.moments.features) for p in self.penalties], headroom
-        )
+        ridges = {p: Ridge(self.moments, p * FULL_POWER) for p in {c.penalty for c in self.choices}}
+        return integer_readout([(ridges[c.penalty], c.size) for c in self.choices], headroom)
 
 
 def lms_for(readout: Readout, moments: Moments, rate: float) -> Lms:

@@ -46,10 +46,10 @@ class IntegerFit:
 
 @dataclass(frozen=True)
 class ReadoutFit:
-    """A readout, its penalties, and the mean log of its outputs' errors on the held-out rows."""
+    """A readout, how each output was fitted, and the mean log of its outputs' errors on the held-out rows."""
 
     readout: Readout
-    penalties: Floats
+    choices: list[Choice]
     held_out_loss: float
     moments: Moments
 
@@ -90,7 +90,7 @@ def fit_readout(
     loss = np.mean([np.log(t[c].mean() + 1e-9) for t, c in zip(tried, choices, strict=True)])
     ridges = {p: Ridge(everything, p * FULL_POWER) for p in {choice.penalty for choice in choices}}
     readout = integer_readout([(ridges[c.penalty], c.size) for c in choices], headroom)
-    return ReadoutFit(readout, np.array([c.penalty for c in choices]), float(loss), everything)
+    return ReadoutFit(readout, choices, float(loss), everything)
 
 
 def integer_readout(fits: list[tuple[Ridge, int]], headroom: int = 0) -> Readout:

@@ -26,6 +26,7 @@ from .targets import as_targets
 from .wiring import contractive
 
 WIRINGS = ("grown", "random")
+RANDOM_WIRING_SETTINGS = ("spectral_radius", "input_scaling", "bias_scaling", "leak", "activation")
 LEARNING_RIDGE = 1e-4
 CLEAR_WIN = 10
 """A network whose error is this many times below the long filter's has no need of its delays."""
@@ -71,12 +72,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
     @one_thread
     def fit(self, X: Any, y: Any, *, progress: Progress = lambda share: None) -> Self:
         """Learn from one series, or from lists of sequences that each start from reset."""
-        check_choice("wiring", self.wiring, WIRINGS)
-        if self.stdp:
-            check_range("with STDP, the fan-in", self.fan_in, 3, MAX_FAN_IN)
-        check_range("noise", self.noise, 0, 1)
-        check_range("ridge", self.ridge or 0, 0, 1e6)
-        self._arithmetic()
+        self._check_settings()
         rng = self._rng()
         xs = self._signals(X, fitting=True)
         channels = xs[0].shape[1]
@@ -89,8 +85,8 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         lesson, washout = self._lesson(xs, ys, scaling, rng)
 
         reservoir, fit = self._network(lesson, washout, rng, progress)
-        self.ridge_, self.washout_ = fit.penalties, washout
-        self._rls, self._stream = Rls(fit.moments, fit.penalties), None
+        self.washout_ = washout
+        self._remember(fit)
         self.design_ = Design(
             inputs=scaling.inputs,
             outputs=scaling.outputs,
@@ -119,7 +115,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         backend.reset()
         seen = self._observe(backend, xs, ys, scored, hold_out(scored), ends=True)
         fit = fit_readout(seen, self._core.reservoir.first_active, self._ridge(), self._headroom())
-        self.ridge_, self._rls, self._stream = fit.penalties, Rls(fit.moments, fit.penalties), None
+        self._remember(fit)
         return self._with_readout(fit.readout)
 
     @one_thread
@@ -181,7 +177,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         own_matrices = self.W is not None or self.W_in is not None
 
         def attempt(depth: int, surplus: float) -> tuple[Reservoir, ReadoutFit]:
-            if self.wiring == "grown" and not own_matrices and not self.stdp:
+            if self._grows:
                 proposer = Proposer(self._arithmetic(), channels, depth, self.fan_in, rng)
                 r = growth.grow(proposer, excerpt, neurons, surplus, progress)
             else:
@@ -195,14 +191,35 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
 
         if own_matrices or self.embedding is not None:
             return attempt(self._depth(self.embedding or 0, channels), growth.SURPLUS)
-        usual, (longer, filter_loss) = (
-            usual_depth(channels, neurons),
-            filter_depth(excerpt, neurons),
-        )
+        usual = usual_depth(channels, neurons)
+        longer, filter_loss = filter_depth(excerpt, neurons)
         attempts = [attempt(usual, growth.SURPLUS)]
         if longer > usual and attempts[0][1].held_out_loss > filter_loss - np.log(CLEAR_WIN):
             attempts.append(attempt(longer, 0))
         return min(attempts, key=lambda pair: pair[1].held_out_loss)
+
+    def _remember(self, fit: ReadoutFit) -> None:
+        """Keep what `partial_fit` carries on from."""
+        self.ridge_ = np.array([choice.penalty for choice in fit.choices])
+        self._rls, self._stream = Rls(fit.moments, fit.choices), None
+
+    def _check_settings(self) -> None:
+        self._arithmetic()
+        check_choice("wiring", self.wiring, WIRINGS)
+        check_range("noise", self.noise, 0, 1)
+        check_range("ridge", self.ridge or 0, 0, 1e6)
+        if self.stdp:
+            check_range("with STDP, the fan-in", self.fan_in, 3, MAX_FAN_IN)
+        usual = ReservoirRegressor()
+        changed = [
+            n for n in RANDOM_WIRING_SETTINGS if np.any(getattr(self, n) != getattr(usual, n))
+        ]
+        if changed and self._grows:
+            raise InputError(f"{changed[0]} applies only to random wiring: set wiring to 'random'")
+
+    @property
+    def _grows(self) -> bool:
+        return self.wiring == "grown" and self.W is None and self.W_in is None and not self.stdp
 
     def _rule(self) -> Stdp | None:
         if isinstance(self.stdp, Stdp) or not self.stdp:

@@ -21,7 +21,7 @@ def test_rls_equals_the_textbook_recursion():
         gain = inverse @ row / (0.97 + row @ inverse @ row)
         weights += gain * (target - row @ weights)
         inverse = (inverse - np.outer(gain, row @ inverse)) / 0.97
-    rls = Rls(Moments(4).add(x[:20, :4], y[:20]), np.zeros(1))
+    rls = Rls(Moments(4).add(x[:20, :4], y[:20]), [])
     for part in np.split(np.arange(20, 200), [1, 50]):
         rls.update(x[part, :4], y[part], 0.97)
     assert Ridge(rls.moments, 1e-22 * FULL_POWER).weights(0, 4) == pytest.approx(weights[:4])
