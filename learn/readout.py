@@ -46,7 +46,7 @@ class IntegerFit:
 
 @dataclass(frozen=True)
 class ReadoutFit:
-    """A readout, how each output was fitted, and the mean log of its outputs' errors on the held-out rows."""
+    """A readout, how each output was fitted, and their mean log error on the held-out rows."""
 
     readout: Readout
     choices: list[Choice]
