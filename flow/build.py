@@ -109,7 +109,7 @@ def _fit(
         if placement.fmax_mhz >= timing.mhz:
             return placement, timing, lanes
         misses += 1
-        if misses == 1 and placement.fmax_mhz > 0.95 * timing.mhz:
+        if misses == 1 and placement.fmax_mhz > 0.9 * timing.mhz:
             continue  # another seed may well make it
         clocks = [t for t in clocks[1:] if t.mhz <= placement.fmax_mhz * (1 - 0.02 * misses)]
         if not clocks or misses == ATTEMPTS:

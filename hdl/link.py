@@ -2,7 +2,18 @@
 
 from typing import Any
 
-from amaranth import Array, Cat, Module, Mux, ResetInserter, Signal
+from amaranth import (
+    Array,
+    Cat,
+    ClockDomain,
+    ClockSignal,
+    DomainRenamer,
+    Module,
+    Mux,
+    ResetInserter,
+    ResetSignal,
+    Signal,
+)
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -52,7 +63,7 @@ class Interpreter(wiring.Component):
 
         access, idle = Signal(), staged(m, core.idle)
         settled = history(m, access, BUS_LATENCY + 1)[-1]
-        m.d.sync += [self.reset_core.eq(0), bus.write.eq(0)]
+        m.d.sync += bus.write.eq(0)
         with m.FSM():
             with m.State("fetch"):
                 m.d.comb += self.commands.ready.eq(1)
@@ -85,7 +96,7 @@ class Interpreter(wiring.Component):
                 m.next = "fetch"
                 with m.Switch(op):
                     with m.Case(Op.RESET):
-                        m.d.sync += self.reset_core.eq(1)
+                        m.d.comb += self.reset_core.eq(1)
                     with m.Case(Op.SEEK):
                         m.d.sync += [bus.row.eq(argument), bus.column.eq(argument[-8:])]
                     with m.Case(Op.SYNC):
@@ -126,8 +137,13 @@ class Link(wiring.Component):
         m.submodules.transmitter = transmitter = UartTransmitter(self._divisor)
         m.submodules.transport = transport = Transport(self._buffer_bytes, self._ram_style)
         interpreter = Interpreter(self._core, identity)
-        m.submodules.interpreter = ResetInserter(transport.opened)(interpreter)
-        m.submodules.core = ResetInserter(transport.opened | interpreter.reset_core)(self._core)
+        # The core's reset reaches far, so it comes straight from one register.
+        m.domains.core = domain = ClockDomain(local=True)
+        reset = staged(m, ResetSignal() | transport.opened | interpreter.reset_core)
+        m.d.comb += [domain.clk.eq(ClockSignal()), domain.rst.eq(reset)]
+        m.submodules.core = DomainRenamer("core")(self._core)
+        opening = history(m, transport.opened, 1).any()  # until the core has fallen silent too
+        m.submodules.interpreter = ResetInserter(opening)(interpreter)
         wiring.connect(m, receiver.o, transport.wire_in)
         wiring.connect(m, transport.wire_out, transmitter.i)
         wiring.connect(m, transport.commands, interpreter.commands)

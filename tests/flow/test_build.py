@@ -11,7 +11,7 @@ from bitpond.flow import build as building
 from bitpond.flow.build import build
 from bitpond.flow.emulate import emulate
 from bitpond.flow.flash import flash
-from bitpond.model import InputError, LinkError, ToolError
+from bitpond.model import Fixed, InputError, LinkError, ToolError
 
 pytestmark = pytest.mark.xdist_group("build")
 DESIGN = design_of(random_forecaster(1, outputs=1, channels=1))
@@ -60,9 +60,9 @@ def test_a_design_that_does_not_fit_fails_with_advice_and_keeps_the_old_build(bu
     folder, _ = built
     before = {path: path.read_bytes() for path in folder.iterdir()}
     with pytest.raises(
-        ToolError, match=r"needs \d+ block RAMs .* has 30: train with fewer neurons"
+        ToolError, match=r"needs 9 DSP blocks .* has 8: train with a smaller fan-in"
     ):
-        build(design_of(random_forecaster(1, active=900)), "icebreaker", folder)
+        build(design_of(random_forecaster(1, arithmetic=Fixed(), fan_in=5)), "icebreaker", folder)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 

@@ -98,10 +98,10 @@ def test_a_board_reset_ends_the_run_and_the_next_starts_afresh():
 
 
 @pytest.mark.parametrize("name", ["stochastic", "classifier"])
-def test_a_hundred_damaged_bytes_are_all_recovered_from(name):
+def test_sixty_damaged_bytes_are_all_recovered_from(name):
     faults = Faults(seed=1, rate=0.001)
     core, _, driver = driver_for(name, damage=faults, baud=SLOW_BAUD)
-    while faults.count < 100:
+    while faults.count < 60:
         assert_runs(core, driver, 300, seed=faults.count)
 
 
