@@ -138,9 +138,9 @@ class Link(wiring.Component):
         m.submodules.transport = transport = Transport(self._buffer_bytes, self._ram_style)
         interpreter = Interpreter(self._core, identity)
         # The core's reset reaches far, so it comes straight from one register.
-        m.domains.core = domain = ClockDomain(local=True)
+        m.domains.core = ClockDomain(local=True)
         reset = staged(m, ResetSignal() | transport.opened | interpreter.reset_core)
-        m.d.comb += [domain.clk.eq(ClockSignal()), domain.rst.eq(reset)]
+        m.d.comb += [ClockSignal("core").eq(ClockSignal()), ResetSignal("core").eq(reset)]
         m.submodules.core = DomainRenamer("core")(self._core)
         opening = history(m, transport.opened, 1).any()  # until the core has fallen silent too
         m.submodules.interpreter = ResetInserter(opening)(interpreter)

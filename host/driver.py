@@ -160,11 +160,9 @@ NO_ANSWER = (
 )
 
 
-def connect(
-    core: Core, port: str, *, baud: int | None = None, load: bool = False, patience: float = 0.0
-) -> BoardDriver:
+def connect(core: Core, port: str, *, baud: int | None = None, load: bool = False) -> BoardDriver:
     """Open a serial port, find the board's baud rate unless it is given, and check its design."""
-    wire = Port(port, patience)
+    wire = Port(port)
     try:
         for seconds, rate in product((0.2, 1.0), [baud] if baud else BAUDS):
             wire.set_baud(rate)

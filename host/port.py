@@ -1,7 +1,6 @@
 """A serial port as the link's wire."""
 
 import errno
-import time
 from contextlib import suppress
 
 import serial
@@ -12,18 +11,14 @@ from .transport import Wire
 
 
 class Port(Wire):
-    """Opens a port by name, waiting up to `patience` seconds for it to appear."""
+    """Opens a port by name, for this program alone."""
 
-    def __init__(self, name: str, patience: float = 0.0) -> None:
-        self.name, deadline = name, time.monotonic() + patience
-        while True:
-            try:
-                self._serial = serial.Serial(name, timeout=0.01, write_timeout=10, exclusive=True)
-                break
-            except (OSError, ValueError) as error:
-                if time.monotonic() >= deadline:
-                    raise LinkError(f"cannot open the port {name}: {_cause(error)}") from None
-                time.sleep(0.1)
+    def __init__(self, name: str) -> None:
+        self.name = name
+        try:
+            self._serial = serial.Serial(name, timeout=0.01, write_timeout=10, exclusive=True)
+        except (OSError, ValueError) as error:
+            raise LinkError(f"cannot open the port {name}: {_cause(error)}") from None
         with suppress(AttributeError, NotImplementedError, ValueError):  # not every driver has it
             self._serial.set_low_latency_mode(True)
 

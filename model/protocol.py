@@ -1,4 +1,4 @@
-"""The serial link's frames and commands. docs/link.md describes the protocol."""
+"""The serial link's frames and commands. docs/formats.md describes the protocol."""
 
 import struct
 import zlib

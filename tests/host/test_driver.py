@@ -46,6 +46,16 @@ def test_learnt_weights_equal_the_models_after_a_long_run_and_outlast_a_new_conn
     assert BoardDriver(core, wire, load=True).learnt() == core
 
 
+def test_the_latest_states_can_be_read_on_their_own():
+    core, _, driver = driver_for("stochastic")
+    assert not driver.read_states().any()
+    rows, marks = stimulus(core.ports, 9)
+    driver.run(rows, marks)
+    assert np.array_equal(
+        driver.read_states(), core.model().run(rows, marks, states=True).states[-1]
+    )
+
+
 def test_the_streams_offsets_wrap_round():
     core, _, driver = driver_for("stochastic")
     assert_runs(core, driver, 17_000)
