@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal, signed
+from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from bitpond.model import Fixed, Stochastic
-from bitpond.model.arithmetic import Arithmetic
+from bitpond.model.arithmetic import NOISE_LFSRS, Arithmetic
 
 from .bitstream import Counter, Sng, WeightedMux
-from .lfsr import shared_number
-from .pipeline import MULTIPLY_LATENCY, multiply, narrowed, staged
+from .lfsr import UnrolledLfsr, shared_number
+from .pipeline import MULTIPLY_LATENCY, history, multiply, narrowed, staged
 
 
 class Mean(wiring.Component):
@@ -19,9 +19,12 @@ class Mean(wiring.Component):
 
     A neuron's `weights` are held for its period, with `first` high in the first clock. Its
     `operands` come a clock later, and its `mean` `latency` clocks after the last of those.
+    `active` is high while weights are held, and `restart` before a sequence.
     """
 
     weights: Any
+    active: Signal
+    restart: Signal
     first: Signal
     operands: list[Signal]
     mean: Signal
@@ -33,11 +36,23 @@ class Mean(wiring.Component):
         super().__init__(
             {
                 "weights": In(weights),
+                "active": In(1),
+                "restart": In(1),
                 "first": In(1),
                 "operands": In(signed(bits)).array(fan_in),
                 "mean": Out(signed(bits)),
             }
         )
+
+    def level(self, m: Module, k: int) -> Value:
+        """An operand as the level of a bipolar stream, inverted if its weight is negative."""
+        operand, negative = self.operands[k], staged(m, self.weights[f"negative{k}"])
+        return _top_inverted(operand) ^ negative.replicate(len(operand))
+
+
+def _top_inverted(value: Value) -> Value:
+    """Two's complement as offset binary, and back."""
+    return Cat(value[:-1], ~value[-1])
 
 
 class StochasticMean(Mean):
@@ -64,17 +79,47 @@ class StochasticMean(Mean):
             m.d.comb += [sng.level.eq(self.weights[f"end{k}"]), sng.number.eq(number)]
             m.d.comb += mux.ends[k].eq(sng.stream)
         number = staged(m, number)
-        for k, (sng, operand) in enumerate(zip(self._data, self.operands, strict=True)):
+        for k, sng in enumerate(self._data):
             m.submodules[f"data_sng{k}"] = sng
-            negative = staged(m, self.weights[f"negative{k}"])
-            level = Cat(operand[:-1], ~operand[-1]) ^ negative.replicate(len(operand))
+            level = self.level(m, k)
             m.d.comb += [sng.level.eq(level), sng.number.eq(number), mux.streams[k].eq(sng.stream)]
-        top = len(self.mean) - 1  # no level is above the largest number, so the count fits too
         m.d.comb += [
             counter.stream.eq(mux.mean),
             counter.first.eq(staged(m, self.first, 1 + self.latency - counter.latency)),
-            self.mean.eq(Cat(counter.count[:top], ~counter.count[top])),
+            # No level is above the largest number, so the count never needs its top bit.
+            self.mean.eq(_top_inverted(counter.count[:-1])),
         ]
+        return m
+
+
+class NoisyMean(Mean):
+    """The same with two free-running LFSRs, and so with comparators of its own for every lane."""
+
+    def __init__(
+        self, arithmetic: Stochastic, fan_in: int, weights: data.StructLayout, lanes: int
+    ) -> None:
+        self._weight_bits = arithmetic.weight_bits
+        self._counter = Counter(arithmetic.length, lanes)
+        period, latency = arithmetic.length // lanes, 4 + self._counter.latency
+        super().__init__(arithmetic.operand_bits, fan_in, weights, period, latency)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.counter = counter = self._counter
+        lanes, bits = len(counter.stream), len(self.mean)
+        m.submodules.mux = mux = WeightedMux(len(self.operands), lanes)
+        for_data, for_weights = (UnrolledLfsr(*lfsr, lanes, bits) for lfsr in NOISE_LFSRS)
+        for name, lfsr, delay in [("data_lfsr", for_data, 2), ("weight_lfsr", for_weights, 1)]:
+            m.submodules[name] = ResetInserter(self.restart)(lfsr)
+            m.d.comb += lfsr.advance.eq(history(m, self.active, delay)[-1])
+        for k, stream in enumerate(mux.ends):
+            end = staged(m, self.weights[f"end{k}"])
+            m.d.sync += stream.eq(Cat(n[-self._weight_bits :] < end for n in for_weights.numbers))
+        for k, stream in enumerate(mux.streams):
+            level = staged(m, self.level(m, k))
+            m.d.sync += stream.eq(Cat(number < level for number in for_data.numbers))
+        m.d.comb += [counter.stream.eq(mux.mean), counter.first.eq(staged(m, self.first, 4))]
+        m.d.sync += self.mean.eq(_top_inverted(Mux(counter.count[-1], -1, counter.count)[:bits]))
         return m
 
 
@@ -104,5 +149,6 @@ def mean_datapath(
 ) -> Mean:
     """The datapath for an arithmetic."""
     if isinstance(arithmetic, Stochastic):
-        return StochasticMean(arithmetic, fan_in, weights, lanes)
+        datapath = NoisyMean if arithmetic.noisy else StochasticMean
+        return datapath(arithmetic, fan_in, weights, lanes)
     return FixedMean(arithmetic, fan_in, weights)

@@ -10,6 +10,7 @@ from bitpond.model.arithmetic import STATE_BITS
 from bitpond.model.forecaster import BIAS_FEATURES, NONE
 
 from .core import MARKS
+from .gate import GateHardware
 from .lms import LmsHardware
 from .memory import attach, borrow
 from .pipeline import counter, handshake, history, piped, saturate, staged
@@ -22,7 +23,8 @@ from .stdp import Plasticity
 class ForecasterHardware(ReservoirCoreHardware):
     """The first output is summed as the states are made. Each further one reads them back, which
     takes another clock per node. The next row starts while the last output is being rescaled,
-    unless it needs that output. LMS and STDP each take another clock per node, side by side.
+    unless it needs that output. With a gate, the first output too waits for all the states. LMS and
+    STDP each take another clock per node, side by side.
     """
 
     core: Forecaster
@@ -45,7 +47,6 @@ class ForecasterHardware(ReservoirCoreHardware):
         sending, last_sent = counter(m, ports.output_words, sent)
         shifts = self.contents.port("shifts")
         m.d.comb += [
-            shifts.addr.eq(summing),
             rescale.shift.eq(shifts.data.shift),
             self.o.valid.eq(rescale.o.valid),
             self.o.p.data.eq(rescale.o.p),
@@ -74,11 +75,22 @@ class ForecasterHardware(ReservoirCoreHardware):
         scan = Signal()
         scanned, last_scanned = counter(m, ports.states, scan)
         replayed = history(m, scan, 1)[-1]
+        fed_state = replayed if core.gate.nodes else reservoir.o.valid | replayed
         m.d.comb += [
             peek.eq(scanned),
-            dot.i.valid.eq(reservoir.o.valid | replayed),
+            dot.i.valid.eq(fed_state),
             dot.i.data.eq(Mux(replayed, reservoir.peek.data, reservoir.o.data)),
+            shifts.addr.eq(summing),
         ]
+        if core.gate.nodes:
+            m.submodules.gate = gate = GateHardware(core.gate, ports.states)
+            wiring.connect(m, reservoir.o, gate.i)
+            first_rows = range(0, len(core.readout.weights), ports.output_words)
+            m.d.comb += [
+                dot.rewind.eq(gate.o.valid),
+                dot.start.eq(Array(row * length for row in first_rows)[gate.o.data]),
+                shifts.addr.eq(staged(m, Array(first_rows)[gate.o.data] + summing)),
+            ]
         quiet = reservoir.idle & rescale.i.ready
         adapting = (
             self._adapt_synapses(m, core.stdp, started, marks, restart) if core.stdp else Const(0)
@@ -102,7 +114,9 @@ class ForecasterHardware(ReservoirCoreHardware):
                 m.d.comb += self.idle.eq(quiet & ~adapting & (channel == 0) & (not core.lms))
                 with m.If(taken & last_channel):
                     m.d.sync += marks.eq(self.i.p.marks)
-                    m.next = "finish"
+                    m.next = "gate" if core.gate.nodes else "finish"
+            with m.State("gate"), m.If(dot.rewind):
+                m.next = "scan"
             with m.State("scan"):
                 m.d.comb += scan.eq(1)
                 with m.If(last_scanned):
@@ -121,7 +135,6 @@ class ForecasterHardware(ReservoirCoreHardware):
                 m.next = first_state
 
         # The bias's constants follow the last state.
-        fed_state = reservoir.o.valid | replayed
         after = history(m, fed_state & counter(m, ports.states, fed_state)[1], len(BIAS_FEATURES))
         for due, constant in zip(after[1:], BIAS_FEATURES, strict=True):
             with m.If(due):

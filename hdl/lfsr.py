@@ -2,6 +2,7 @@
 
 from functools import reduce
 from operator import xor
+from typing import Any
 
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import wiring
@@ -23,20 +24,55 @@ class Lfsr(wiring.Component):
 
     def __init__(self, bits: int, seed: int = 1, *, with_zero: bool = True, leap: int = 1) -> None:
         check_range("the leap", leap, 1, 1 if with_zero else bits)
-        self._taps, self._with_zero, self._leap = taps(bits), with_zero, leap
+        self._parities = _shifted([{bit} for bit in range(bits)], bits, leap)[:bits]
+        self._with_zero = with_zero
         super().__init__({"advance": In(1), "number": Out(bits, init=seed)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        parities = [{bit} for bit in range(len(self.number))]  # which old bits make each new one
-        for _ in range(self._leap):
-            parities = [reduce(xor, (parities[tap] for tap in self._taps)), *parities[:-1]]
-        bits = [Cat(self.number[bit] for bit in sorted(parity)).xor() for parity in parities]
+        following = _xors(self.number, self._parities)
         if self._with_zero:
-            bits[0] ^= ~self.number[:-1].any()
+            following ^= ~self.number[:-1].any()
         with m.If(self.advance):
-            m.d.sync += self.number.eq(Cat(bits))
+            m.d.sync += self.number.eq(following)
         return m
+
+
+class UnrolledLfsr(wiring.Component):
+    """A plain LFSR that takes `lanes` steps at each clock with `advance` high.
+
+    `numbers` are its low `bits` at each of those steps.
+    """
+
+    advance: Signal
+    numbers: list[Signal]
+
+    def __init__(self, width: int, seed: int, lanes: int, bits: int) -> None:
+        self._width, self._seed = width, seed
+        super().__init__({"advance": In(1), "numbers": Out(bits).array(lanes)})
+
+    def elaborate(self, platform: object) -> Module:
+        m, lanes = Module(), len(self.numbers)
+        # A step only shifts a bit in, so the lanes' numbers are overlapping slices of one register.
+        start = [self._seed >> bit & 1 for bit in range(self._width)]
+        start = _shifted(start, self._width, lanes - 1)
+        register = Signal(len(start), init=sum(bit << n for n, bit in enumerate(start)))
+        parities = _shifted([{bit} for bit in range(len(register))], self._width, lanes)
+        with m.If(self.advance):
+            m.d.sync += register.eq(_xors(register, parities[: len(register)]))
+        m.d.comb += [number.eq(register[n:]) for n, number in enumerate(self.numbers)]
+        return m
+
+
+def _shifted(bits: list[Any], width: int, steps: int) -> list[Any]:
+    """An LFSR's bits some steps on, then those shifted out. A set stands for the XOR of bits."""
+    for _ in range(steps):
+        bits = [reduce(xor, (bits[tap] for tap in taps(width))), *bits]
+    return bits
+
+
+def _xors(register: Signal, parities: list[set[int]]) -> Value:
+    return Cat(Cat(register[bit] for bit in sorted(parity)).xor() for parity in parities)
 
 
 def shared_number(m: Module, period: int) -> Value:

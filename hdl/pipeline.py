@@ -111,6 +111,15 @@ def multiply(m: Module, name: str, a: Value, b: Value) -> Value:
     return narrowed(dsp.product, len(a * b))
 
 
+def wide_multiply(m: Module, name: str, a: Value, b: Value) -> Value:
+    """The same for a signed `a` of up to 31 bits, which may take a second `Dsp` and an adder."""
+    if len(a) <= DSP_BITS:
+        return multiply(m, name, a, b)
+    low = multiply(m, f"{name}_low", a[: DSP_BITS - 1], b)
+    high = multiply(m, f"{name}_high", a[DSP_BITS - 1 :].as_signed(), b)
+    return narrowed(high.shift_left(DSP_BITS - 1) + low, len(a * b))
+
+
 def saturate(value: Value, bits: int) -> Value:
     """The nearest signed number of a width."""
     if len(value) <= bits:

@@ -11,16 +11,15 @@ from bitpond.model.memory import Region
 
 from .memory import region_port
 from .pipeline import (
-    DSP_BITS,
     MULTIPLY_LATENCY,
     counter,
     flow,
     handshake,
     history,
-    multiply,
     saturate,
     staged,
     sum_shape,
+    wide_multiply,
 )
 
 
@@ -28,12 +27,13 @@ class Dot(wiring.Component):
     """Multiplies features, up to one per clock, by the next weights in a region, and sums them.
 
     After every `length` features the sum is offered on `o`, 5 or 6 clocks later. No feature may
-    come until it is taken. `rewind` returns to the first weight. Features are at most 31 bits wide.
+    come until it is taken. `rewind` goes to weight number `start`. Features have at most 31 bits.
     """
 
     i: Any
     o: Any
     rewind: Signal
+    start: Signal
     readout: Any
 
     def __init__(self, feature: Shape, length: int, weights: Region) -> None:
@@ -44,6 +44,7 @@ class Dot(wiring.Component):
                 "i": In(flow(feature)),
                 "o": Out(handshake(total)),
                 "rewind": In(1),
+                "start": In(range(weights.rows)),
                 "readout": Out(region_port(weights)),
             }
         )
@@ -51,15 +52,12 @@ class Dot(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         address, _ = counter(m, self._depth, self.i.valid, clear=self.rewind)
+        with m.If(self.rewind):
+            m.d.sync += address.eq(self.start)
         _, last = counter(m, self._length, self.i.valid)
         m.d.comb += self.readout.addr.eq(address)
         feature, weight = staged(m, self.i.data), self.readout.data.weight.as_signed()
-        if len(feature) <= DSP_BITS:
-            product = multiply(m, "whole", feature, weight)
-        else:
-            low = multiply(m, "low", feature[: DSP_BITS - 1], weight)
-            high = multiply(m, "high", feature[DSP_BITS - 1 :].as_signed(), weight)
-            product = high.shift_left(DSP_BITS - 1) + low
+        product = wide_multiply(m, "weight", feature, weight)
         # This register keeps the long route from the DSP block apart from the long carry chain.
         product, latency = staged(m, product), MULTIPLY_LATENCY + 2
         with m.If(history(m, self.i.valid, latency)[-1]):

@@ -81,6 +81,7 @@ class ReservoirHardware(wiring.Component):
 
         m.submodules.mean = mean = self._mean
         m.d.comb += [mean.weights.eq(self.weights.data), mean.first.eq(staged(m, phase == 0))]
+        m.d.sync += [mean.active.eq(issue), mean.restart.eq(0)]
         for k, operand in enumerate(mean.operands):
             source, lag = self.sources.data[f"node{k}"], self.sources.data[f"lag{k}"]
             m.d.comb += operand.eq(state_port(f"operands{k}", len(operand), source, lag))
@@ -131,7 +132,7 @@ class ReservoirHardware(wiring.Component):
 
         with m.FSM():
             with m.State("clear"):
-                m.d.sync += [write.eq(~step_done), stale.eq(0)]
+                m.d.sync += [write.eq(~step_done), stale.eq(0), mean.restart.eq(1)]
                 with m.If(step_done):
                     m.next = "input"
             with m.State("input"):

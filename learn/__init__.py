@@ -8,6 +8,7 @@ from .base import ReservoirEstimator
 from .baselines import nmse
 from .classifier import ReservoirClassifier
 from .datasets import mackey_glass, narma10
+from .evolution import evolve
 from .memory import memory_capacity
 from .regressor import ReservoirRegressor
 from .transformer import ReservoirTransformer
@@ -16,6 +17,7 @@ __all__ = [
     "ReservoirClassifier",
     "ReservoirRegressor",
     "ReservoirTransformer",
+    "evolve",
     "load",
     "mackey_glass",
     "memory_capacity",

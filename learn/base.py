@@ -18,8 +18,9 @@ from bitpond.model.arithmetic import Arithmetic
 from bitpond.model.matrices import from_matrices
 from bitpond.model.reservoir import MAX_CHANNELS, MAX_FAN_IN, MAX_NEURONS
 from bitpond.model.signals import as_sequences, is_sequence_list
-from bitpond.model.spec import Floats, Spec, check_choice, check_range
+from bitpond.model.spec import Floats, Ints, Spec, check_choice, check_range
 
+from .adaptation import decorrelated, intrinsic_plasticity
 from .scaling import channel
 from .wiring import random_reservoir
 
@@ -43,7 +44,7 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         sequences = self._signals(X)
         core = self.design_.core
         states = core.model().run(*self.design_.encode(sequences), states=True).states
-        return shaped_like(X, sequences, states[:, len(self.design_.inputs) :])
+        return shaped_like(X, sequences, states[:, core.input_states :])
 
     def save(self, path: Path | str) -> None:
         """Write the design file."""
@@ -120,7 +121,11 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_choice("kind", self.kind, KINDS)
         check_count("n_neurons", self.n_neurons, 1, MAX_NEURONS)
         check_count("fan_in", self.fan_in, 1, MAX_FAN_IN)
-        return Fixed(width=self.width) if self.kind == "fixed" else Stochastic(length=self.length)
+        if self.kind == "stochastic":
+            return Stochastic(length=self.length, noisy=self.stream_noise)
+        if self.stream_noise:
+            raise InputError("stream noise needs the stochastic kind")
+        return Fixed(width=self.width)
 
     def _rng(self) -> np.random.Generator:
         seed = self.random_state
@@ -131,14 +136,28 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.random.default_rng(seed)
 
     def _echo_state_network(
-        self, rng: np.random.Generator, channels: int, depth: int, **overrides: Any
+        self, rng: np.random.Generator, rows: Ints, marks: Ints, depth: int, **overrides: Any
     ) -> Reservoir:
-        """The user's own matrices if there are any, or else random wiring."""
+        """A reservoir that has seen no targets, adapted to these inputs if the settings ask."""
+        reservoir = self._wired(rng, rows.shape[1], depth, overrides)
+        if self.decorrelate:
+            reservoir = decorrelated(reservoir, rows, marks)
+        if self.intrinsic_plasticity:
+            reservoir = intrinsic_plasticity(reservoir, rows, marks)
+        return reservoir
+
+    def _wired(
+        self, rng: np.random.Generator, channels: int, depth: int, overrides: dict[str, Any]
+    ) -> Reservoir:
+        """The user's own matrices if there are any, or else random weights."""
         names = ("fan_in", "spectral_radius", "input_scaling", "bias_scaling", "leak", "activation")
         arithmetic, wiring = self._arithmetic(), {n: getattr(self, n) for n in names} | overrides
         if self.W is None and self.W_in is None:
+            topology = (
+                "random" if getattr(self, "stdp", False) and self.wiring == "grown" else self.wiring
+            )
             return random_reservoir(
-                arithmetic, channels, self.n_neurons, rng, depth=depth, **wiring
+                arithmetic, channels, self.n_neurons, rng, topology, depth=depth, **wiring
             )
         if self.W is None or self.W_in is None:
             raise InputError("your own matrices must come together: give both W and W_in")

@@ -54,6 +54,10 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         bias_scaling: float = 1.0,
         leak: float | None = None,
         activation: str | None = None,
+        wiring: str = "random",
+        stream_noise: bool = False,
+        intrinsic_plasticity: bool = False,
+        decorrelate: bool = False,
         W: Any = None,
         W_in: Any = None,
         bias: Any = 0.0,
@@ -88,7 +92,7 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         for number, (scaling, leak, activation) in enumerate(settings):
             reservoir = self._echo_state_network(
                 rng,
-                len(inputs),
+                *joined([rows[n] for n in sample]),
                 depth,
                 input_scaling=np.minimum(scaling / spread, 5),
                 leak=leak,
@@ -182,11 +186,16 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         return list(product(*(u if g is None else [g] for g, u in zip(given, usual, strict=True))))
 
 
+def joined(rows: list[Ints], segments: int = 1) -> tuple[Ints, Ints]:
+    """Sequences laid end to end, and their marks."""
+    return np.concatenate(rows), sequence_marks([len(sequence) for sequence in rows], segments)
+
+
 def pooled_means(reservoir: Reservoir, rows: list[Ints], segments: int) -> Floats:
     """The chip's sums over each sequence's length, which does not change the winning class."""
     lengths = [len(sequence) for sequence in rows]
     pool = Pool(reservoir, segments, MAX_STEP_BITS)
-    sums = pool.run(np.concatenate(rows), sequence_marks(lengths, segments)).outputs
+    sums = pool.run(*joined(rows, segments)).outputs
     return sums / (STEP_FEATURE * np.array(lengths, float)[:, None])
 
 
@@ -195,5 +204,5 @@ def state_jitter(reservoir: Reservoir, rows: list[Ints]) -> Floats:
     ends = np.cumsum([len(sequence) for sequence in rows])
     rows = [sequence[:JITTER_STEPS] for sequence in rows[: ends.searchsorted(JITTER_STEPS) + 1]]
     lengths = [len(sequence) for sequence in rows]
-    states = reservoir_states(reservoir, np.concatenate(rows), sequence_marks(lengths))
+    states = reservoir_states(reservoir, *joined(rows))
     return within_covariance(np.split(states / 2**15, np.cumsum(lengths[:-1], dtype=int)))

@@ -1,12 +1,12 @@
 """Fitting a forecaster's integer readout."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from bitpond.model import Readout
+from bitpond.model import Gate, Readout
 from bitpond.model.forecaster import BIAS_BITS, SHIFT_BITS, WEIGHT_BITS
 from bitpond.model.spec import Floats, Ints, signed_range
 
@@ -52,6 +52,7 @@ class ReadoutFit:
     choices: list[Choice]
     held_out_loss: float
     moments: Moments
+    gate: Gate = field(default_factory=Gate)
 
 
 def fit_readout(
@@ -95,7 +96,11 @@ def fit_readout(
 
 def integer_readout(fits: list[tuple[Ridge, int]], headroom: int = 0) -> Readout:
     """The readout for each output's ridge and size, with so many bits spare above its weights."""
-    rounded = [_integer_fit(ridge, m, size, headroom) for m, (ridge, size) in enumerate(fits)]
+    return as_readout([integer_fit(r, m, size, headroom) for m, (r, size) in enumerate(fits)])
+
+
+def as_readout(rounded: list[IntegerFit]) -> Readout:
+    """The readout with these rows."""
     weights, biases, shifts = zip(*((f.weights, f.bias, f.shift) for f in rounded), strict=True)
     return Readout(weights=weights, biases=biases, shifts=shifts)
 
@@ -129,7 +134,7 @@ def _held_out_errors(
             size = int(np.flatnonzero(errors <= errors.min() * SLACK)[-1]) + 1
             for choice in {Choice(size, penalty), filters[m]}:
                 if choice.penalty == penalty:
-                    fit = _integer_fit(ridge, m, choice.size)
+                    fit = integer_fit(ridge, m, choice.size)
                     tried[m][choice] = fit.squared_errors(states, targets[:, m])
     return tried
 
@@ -145,7 +150,8 @@ def _best(errors: dict[Choice, Floats], plain: Choice) -> Choice:
     return best if gains.mean() > SIGNIFICANCE * gains.std() / np.sqrt(len(gains)) + 1e-9 else plain
 
 
-def _integer_fit(ridge: Ridge, target: int, size: int, headroom: int = 0) -> IntegerFit:
+def integer_fit(ridge: Ridge, target: int, size: int, headroom: int = 0) -> IntegerFit:
+    """One target's weights on the first nodes, at the finest scale that they fit."""
     weights, means, mean = (
         ridge.weights(target, size),
         ridge.feature_means,

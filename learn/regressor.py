@@ -1,44 +1,48 @@
 """`ReservoirRegressor`: from a time series to a forecasting design."""
 
-from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
-from bitpond.model import Backend, Design, Forecaster, InputError, Mark, Readout, Reservoir, Stdp
+from bitpond.model import Backend, Design, Forecaster, InputError, Reservoir, Stdp
 from bitpond.model.classifier import sequence_marks
+from bitpond.model.forecaster import MAX_GATE_NODES
 from bitpond.model.reservoir import MAX_FAN_IN
-from bitpond.model.runner import Pool
+from bitpond.model.runner import Pool, reservoir_states
 from bitpond.model.signals import is_sequence_list
-from bitpond.model.spec import Floats, Ints, check_choice, check_range
+from bitpond.model.spec import Floats, check_choice, check_range
 
 from . import growth
-from .base import Progress, ReservoirEstimator, check_count, one_thread, shaped_like
+from .base import Progress, check_count, one_thread, shaped_like
 from .candidates import Proposer
 from .embedding import filter_depth, usual_depth
 from .lesson import Lesson, batches, hold_out, past_washout
-from .online import LMS_HEADROOM, Rls, adapted, lms_for, rescaled
+from .mixture import choose_gate, fit_mixture
+from .online import adapted, lms_for
 from .readout import ReadoutFit, fit_readout
-from .scaling import Scaling, choose_scaling, readout_targets
+from .refitting import Refittable
+from .scaling import Scaling, choose_scaling
+from .slow import slow_readout
 from .targets import as_targets
+from .topologies import TOPOLOGIES
 from .wiring import contractive
 
-WIRINGS = ("grown", "random")
-RANDOM_WIRING_SETTINGS = ("spectral_radius", "input_scaling", "bias_scaling", "leak", "activation")
-LEARNING_RIDGE = 1e-4
+WIRINGS = ("grown", *TOPOLOGIES)
+RANDOM_WIRING_SETTINGS = (
+    *("spectral_radius", "input_scaling", "bias_scaling", "leak", "activation"),
+    *("intrinsic_plasticity", "decorrelate"),
+)
 CLEAR_WIN = 10
 """A network whose error is this many times below the long filter's has no need of its delays."""
 
 
-class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[misc]
+class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
     """Learns to map a time series to targets, step by step, as an FPGA design.
 
     `predict` returns exactly what the chip does. docs/python.md lists the settings.
     """
-
-    _stream: Any = None
 
     def __init__(
         self,
@@ -53,6 +57,8 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         washout: int | None = None,
         ridge: float | None = None,
         noise: float = 0.0,
+        experts: int = 1,
+        slow_features: int | None = None,
         stdp: bool | Stdp | dict[str, Any] = False,
         online: bool = False,
         learning_rate: float = 0.3,
@@ -62,6 +68,9 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         bias_scaling: float = 0.5,
         leak: float = 1.0,
         activation: str = "tanh",
+        stream_noise: bool = False,
+        intrinsic_plasticity: bool = False,
+        decorrelate: bool = False,
         W: Any = None,
         W_in: Any = None,
         bias: Any = 0.0,
@@ -74,24 +83,19 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         """Learn from one series, or from lists of sequences that each start from reset."""
         self._check_settings()
         rng = self._rng()
-        xs = self._signals(X, fitting=True)
-        channels = xs[0].shape[1]
-        ys, output_names, flat = as_targets(y, xs, is_sequence_list(X))
-        scaling = choose_scaling(xs, ys, self._input_names(channels), output_names)
+        lesson, scaling, flat = self.lesson(X, y, rng)
         if self.online and any(h > 1 for _, h in scaling.leads.values()):
             raise InputError(
                 "an online readout needs each target one row later, so a horizon of 0 or 1"
             )
-        lesson, washout = self._lesson(xs, ys, scaling, rng)
-
-        reservoir, fit = self._network(lesson, washout, rng, progress)
-        self.washout_ = washout
+        reservoir, fit = self._network(lesson, rng, progress)
+        fit = self._refined(reservoir, fit, lesson)
         self._remember(fit)
         self.design_ = Design(
             inputs=scaling.inputs,
             outputs=scaling.outputs,
             horizon=min((h for _, h in scaling.leads.values()), default=0),
-            settings=self._settings(channels) | {"flat_targets": flat},
+            settings=self._settings(reservoir.channels) | {"flat_targets": flat},
             core=Forecaster(
                 reservoir=reservoir,
                 readout=fit.readout,
@@ -99,49 +103,25 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
                 differenced=scaling.differenced,
                 anchors=scaling.anchors,
                 feedback=scaling.feedback,
+                gate=fit.gate,
                 stdp=self._rule(),
                 lms=lms_for(fit.readout, fit.moments, self.learning_rate) if self.online else None,
             ),
         )
         return self
 
-    @one_thread
-    def refit(self, X: Any, y: Any, *, on: Backend | None = None) -> Self:
-        """Fit a new readout, and nothing else, to the states of the model or of a board."""
-        xs = self._signals(X)
-        ys = as_targets(y, xs, is_sequence_list(X))[0]
-        self.washout_, backend = self._washout(xs), on or self._core.model()
+    def lesson(self, X: Any, y: Any, rng: np.random.Generator) -> tuple[Lesson, Scaling, bool]:
+        """Training data as `fit` scales it, the scaling, and whether the targets are flat."""
+        xs = self._signals(X, fitting=True)
+        ys, output_names, flat = as_targets(y, xs, is_sequence_list(X))
+        scaling = choose_scaling(xs, ys, self._input_names(xs[0].shape[1]), output_names)
+        self.washout_ = self._washout(xs)
         scored = past_washout(xs, self.washout_)
-        backend.reset()
-        seen = self._observe(backend, xs, ys, scored, hold_out(scored), ends=True)
-        fit = fit_readout(seen, self._core.reservoir.first_active, self._ridge(), self._headroom())
-        self._remember(fit)
-        return self._with_readout(fit.readout)
-
-    @one_thread
-    def partial_fit(self, X: Any, y: Any) -> Self:
-        """Update the readout by recursive least squares, with rows that follow the last call's.
-
-        The first call, on an estimator that is not fitted, is `fit`. Each row scales the weight of
-        all earlier ones by `forgetting`.
-        """
-        first = not hasattr(self, "design_")
-        if first:
-            self.fit(X, y)
-        if is_sequence_list(X):
-            raise InputError("partial_fit continues one series, so X cannot be a list of sequences")
-        (x,) = xs = self._signals(X)
-        if self._stream is None:
-            self._stream = (self._core.model(), -min(self._washout(xs), len(x) // 2))
-        if not hasattr(self, "_rls"):
-            self._rls = Rls.near(self._core.readout)
-        backend, settled = self._stream
-        scored = (np.arange(len(x)) + settled >= 0) & (not first)
-        seen = self._observe(backend, xs, as_targets(y, xs, False)[0], scored, scored, ends=False)
-        for states, targets, _ in seen:
-            self._rls.update(states, targets, self.forgetting)
-        self._stream = (backend, 0)
-        return self if first else self._with_readout(self._rls.readout(self._headroom()))
+        x, marks = np.concatenate(xs), sequence_marks([len(x) for x in xs])
+        if self.noise:
+            x = x + rng.normal(size=x.shape) * [self.noise * 2**15 * c.step for c in scaling.inputs]
+        rows, targets = scaling.lesson(x, np.concatenate(ys), marks)
+        return Lesson(rows, marks, targets, scored, hold_out(scored)), scaling, flat
 
     def predict(self, X: Any, y: Any = None, *, on: Backend | None = None) -> Any:
         """One row for each step, from reset. `on` is a simulation or a board to use for it.
@@ -169,11 +149,11 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         return float(r2_score(np.concatenate(ys)[settled], predicted, sample_weight=weights))
 
     def _network(
-        self, lesson: Lesson, washout: int, rng: np.random.Generator, progress: Progress
+        self, lesson: Lesson, rng: np.random.Generator, progress: Progress
     ) -> tuple[Reservoir, ReadoutFit]:
         """A reservoir with its readout: behind the usual delay line, or a longer one if better."""
         channels, neurons = lesson.rows.shape[1], self.n_neurons
-        excerpt = lesson.excerpt(growth.MAX_ROWS, washout)
+        excerpt = lesson.excerpt(growth.MAX_ROWS, self.washout_)
         own_matrices = self.W is not None or self.W_in is not None
 
         def attempt(depth: int, surplus: float) -> tuple[Reservoir, ReadoutFit]:
@@ -182,11 +162,13 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
                 r = growth.grow(proposer, excerpt, neurons, surplus, progress)
             else:
                 synapses = self.fan_in - 2 if self.stdp else 1
-                r = self._echo_state_network(rng, channels, depth, input_synapses=synapses)
+                r = self._echo_state_network(
+                    rng, excerpt.rows, excerpt.marks, depth, input_synapses=synapses
+                )
             if rule := self._rule():
                 r = adapted(r if own_matrices else contractive(r), rule, excerpt)
             return r, fit_readout(
-                batches(Pool(r), lesson, r.nodes), r.first_active, self._ridge(), self._headroom()
+                batches(Pool(r), lesson, r.nodes), r.linear_nodes, self._ridge(), self._headroom()
             )
 
         if own_matrices or self.embedding is not None:
@@ -198,16 +180,29 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
             attempts.append(attempt(longer, 0))
         return min(attempts, key=lambda pair: pair[1].held_out_loss)
 
-    def _remember(self, fit: ReadoutFit) -> None:
-        """Keep what `partial_fit` carries on from."""
-        self.ridge_ = np.array([choice.penalty for choice in fit.choices])
-        self._rls, self._stream = Rls(fit.moments, fit.choices), None
+    def _refined(self, r: Reservoir, fit: ReadoutFit, lesson: Lesson) -> ReadoutFit:
+        """The readout of slow features, or the mixture, where the settings ask for one."""
+        if self.slow_features:
+            seen = batches(Pool(r), lesson, r.nodes)
+            return slow_readout(seen, fit, self.slow_features, self._headroom())
+        if self.experts == 1:
+            return fit
+        excerpt = lesson.excerpt(growth.MAX_ROWS, self.washout_)
+        shaping = excerpt.scored & ~excerpt.held_out
+        states = reservoir_states(r, excerpt.rows, excerpt.marks)[shaping]
+        gate = choose_gate(states, excerpt.targets[shaping], fit.readout, self.experts)
+        return fit_mixture(batches(Pool(r), lesson, r.nodes), gate, fit)
 
     def _check_settings(self) -> None:
         self._arithmetic()
         check_choice("wiring", self.wiring, WIRINGS)
         check_range("noise", self.noise, 0, 1)
         check_range("ridge", self.ridge or 0, 0, 1e6)
+        check_choice("experts", self.experts, [1 << n for n in range(MAX_GATE_NODES + 1)])
+        if self.slow_features is not None:
+            check_count("slow_features", self.slow_features, 1, self.n_neurons)
+        if self.experts > 1 and (self.online or self.slow_features):
+            raise InputError("a mixture of readouts can neither learn online nor use slow features")
         if self.stdp:
             check_range("with STDP, the fan-in", self.fan_in, 3, MAX_FAN_IN)
         usual = ReservoirRegressor()
@@ -226,61 +221,8 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
             return self.stdp or None
         return Stdp(**self.stdp) if isinstance(self.stdp, dict) else Stdp()
 
-    def _ridge(self) -> float | None:
-        """LMS is stirred up by large weights that cancel, and so are changing synapses."""
-        return LEARNING_RIDGE if self.ridge is None and (self.online or self.stdp) else self.ridge
-
-    def _headroom(self) -> int:
-        return LMS_HEADROOM if self.online else 0
-
-    def _with_readout(self, readout: Readout) -> Self:
-        lms = self._core.lms
-        if lms:  # its rate is part of the chip's shape, and means the same only at the same shifts
-            readout = rescaled(readout, self._core.readout.shifts)
-        self.design_ = self.design_.replace(core=self._core.replace(readout=readout))
-        return self
-
-    def _observe(
-        self,
-        backend: Backend,
-        xs: list[Floats],
-        ys: list[Floats],
-        scored: Any,
-        held_out: Any,
-        *,
-        ends: bool,
-    ) -> Iterator[tuple[Ints, Floats, Any]]:
-        """Batches of a frozen design's states, with what its readout should make of them."""
-        design, core = self.design_, self._core
-        rows, marks = design.encode(xs, freeze=Mark.FREEZE_SYNAPSES | Mark.FREEZE_READOUT)
-        if not ends:
-            marks[-1] ^= np.uint8(Mark.END_SEQUENCE)
-        targets = readout_targets(
-            np.concatenate(ys), design.outputs, rows[:, core.target_words :], core.anchors
-        )
-        return batches(
-            backend, Lesson(rows, marks, targets, scored, held_out), core.reservoir.nodes
-        )
-
     def _like_targets(self, outputs: Floats) -> Floats:
         return outputs[:, 0] if self.design_.settings.get("flat_targets") else outputs
-
-    def _washout(self, xs: list[Floats]) -> int:
-        if self.washout is None:
-            return min(200, int(np.median([len(x) for x in xs])) // 10)
-        check_count("washout", self.washout, 0, 2**62)
-        return self.washout
-
-    def _lesson(
-        self, xs: list[Floats], ys: list[Floats], scaling: Scaling, rng: np.random.Generator
-    ) -> tuple[Lesson, int]:
-        washout, lengths = self._washout(xs), [len(x) for x in xs]
-        scored = past_washout(xs, washout)
-        x, marks = np.concatenate(xs), sequence_marks(lengths)
-        if self.noise:
-            x = x + rng.normal(size=x.shape) * [self.noise * 2**15 * c.step for c in scaling.inputs]
-        rows, targets = scaling.lesson(x, np.concatenate(ys), marks)
-        return Lesson(rows, marks, targets, scored, hold_out(scored)), washout
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

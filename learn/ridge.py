@@ -32,6 +32,10 @@ class Moments:
             factor * x for x in (self.count, self.sums, self.products)
         )
 
+    def covariance(self) -> Floats:
+        """That of the features and then the targets."""
+        return self.products / self.count - np.outer(self.sums, self.sums) / self.count**2
+
     def __add__(self, other: "Moments") -> "Moments":
         sums, products = self.sums + other.sums, self.products + other.products
         return Moments(self.features, self.count + other.count, sums, products)
@@ -40,17 +44,18 @@ class Moments:
 class Ridge:
     """The fit that minimises the mean squared error plus `penalty` times the squared weights.
 
-    One factorisation gives the fit on every leading subset of the features.
+    One factorisation gives the fit on every leading subset of the features. With a `prior`, it is
+    the [feature, target] weights' distances from that which are squared.
     """
 
-    def __init__(self, moments: Moments, penalty: float) -> None:
+    def __init__(self, moments: Moments, penalty: float, prior: Floats | float = 0.0) -> None:
         n, means = moments.features, moments.sums / moments.count
-        covariance = moments.products / moments.count - np.outer(means, means)
+        covariance = moments.covariance()
         self.feature_means, self.target_means = means[:n], means[n:]
         self._count, self._penalty = moments.count, penalty
         self._target_variances = np.diag(covariance)[n:]
         self.factor = cholesky(covariance[:n, :n] + penalty * np.eye(n), check_finite=False)
-        self._gains = self._whitened(covariance[:n, n:])
+        self._gains = self._whitened(covariance[:n, n:] + penalty * prior)
 
     def _whitened(self, columns: Floats) -> Floats:
         return np.asarray(solve_triangular(self.factor, columns, trans="T", check_finite=False))
@@ -58,6 +63,10 @@ class Ridge:
     def weights(self, target: int, size: int) -> Floats:
         """The weights of the first `size` features, with the others left out."""
         return np.asarray(solve_triangular(self.factor[:size, :size], self._gains[:size, target]))
+
+    def unexplained(self) -> Floats:
+        """For each target, what the fit minimised: its mean squared error plus its penalty."""
+        return self._target_variances - (self._gains**2).sum(axis=0)
 
     def errors_by_size(self, features: Any, targets: Floats) -> Floats:
         """[size - 1, target]: the mean squared error on other rows."""

@@ -6,6 +6,8 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
 from bitpond.model import Channel, Design
+from bitpond.model.classifier import sequence_marks
+from bitpond.model.design import to_words
 
 from .base import ReservoirEstimator
 from .wiring import unread
@@ -14,7 +16,8 @@ from .wiring import unread
 class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):  # type: ignore[misc]
     """A randomly wired reservoir, or one from the user's matrices, with no trained readout.
 
-    `fit` only chooses the inputs' scaling. docs/python.md lists the settings.
+    `fit` chooses the inputs' scaling, and adapts the reservoir to them if asked to. docs/python.md
+    lists the settings.
     """
 
     def __init__(
@@ -31,6 +34,10 @@ class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):
         bias_scaling: float = 0.5,
         leak: float = 1.0,
         activation: str = "tanh",
+        wiring: str = "random",
+        stream_noise: bool = False,
+        intrinsic_plasticity: bool = False,
+        decorrelate: bool = False,
         W: Any = None,
         W_in: Any = None,
         bias: Any = 0.0,
@@ -40,10 +47,11 @@ class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Scale the inputs and wire the reservoir. `y` is ignored."""
-        inputs = self._input_channels(np.concatenate(self._signals(X, fitting=True)))
-        channels = len(inputs)
+        sequences = self._signals(X, fitting=True)
+        inputs = self._input_channels(x := np.concatenate(sequences))
+        channels, marks = len(inputs), sequence_marks([len(sequence) for sequence in sequences])
         reservoir = self._echo_state_network(
-            self._rng(), channels, self._depth(self.embedding, channels)
+            self._rng(), to_words(x, inputs, 16)[0], marks, self._depth(self.embedding, channels)
         )
         self.design_ = Design(
             inputs=inputs,

@@ -8,7 +8,9 @@ from bitpond.model.arithmetic import Arithmetic
 from bitpond.model.forecaster import NONE
 from bitpond.model.matrices import MAX_GAIN, quantise_neurons
 from bitpond.model.reservoir import MAX_FAN_IN
-from bitpond.model.spec import Floats, Ints, check_range
+from bitpond.model.spec import Floats, Ints, check_choice, check_range
+
+from .topologies import LATTICES, TOPOLOGIES, random_weights
 
 
 def delay_line(channels: int, depth: int) -> Ints:
@@ -41,10 +43,10 @@ def contractive(reservoir: Reservoir, limit: float = 0.95) -> Reservoir:
 
     If those are its only recurrent ones, it forgets its initial state however STDP shares them out.
     """
-    real = matrices.effective_weights(reservoir)
+    neurons = matrices.real_neurons(reservoir)
+    real = neurons.weights
     real[:, -2:] *= np.minimum(limit / (np.abs(real[:, -2:]).sum(axis=1, keepdims=True) + 1e-9), 1)
-    fields = quantise_neurons(reservoir.arithmetic, real, np.zeros(len(real)), np.ones(len(real)))
-    return reservoir.replace(weights=fields["weights"], gains=fields["gains"])
+    return matrices.with_neurons(reservoir, neurons)
 
 
 def random_reservoir(
@@ -52,6 +54,7 @@ def random_reservoir(
     channels: int,
     neurons: int,
     rng: np.random.Generator,
+    topology: str = "random",
     *,
     depth: int = 0,
     fan_in: int = 3,
@@ -64,19 +67,27 @@ def random_reservoir(
 ) -> Reservoir:
     """A classic echo state network behind a delay line of `depth` steps.
 
-    Each neuron's first synapses come from the inputs or their past, and the others from neurons.
+    Each neuron's first synapses come from the inputs or their past, and the others from neurons,
+    as the `topology` has it.
     `input_scaling` bounds the former's weights, for all channels or for each.
     """
+    check_choice("wiring", topology, TOPOLOGIES)
     check_range("the fan-in of a random reservoir", fan_in, 2, MAX_FAN_IN)
     check_range("the spectral radius", spectral_radius, 0, MAX_GAIN)
     check_range("the input scaling", input_scaling, 0, MAX_GAIN)
+    if topology in ("jumps", "grid"):
+        check_range(f"with {topology} wiring, the fan-in", fan_in, 3, MAX_FAN_IN)
+        input_synapses = min(input_synapses, fan_in - 2)
     delays = delay_line(channels, depth)
     first, active = channels + len(delays), neurons - len(delays)
     sources = first + rng.integers(0, active, (active, fan_in))
     for k in range(input_synapses):
         sources[:, k] = rng.permutation(max(active, first))[:active] % first
     from_line = sources < first
-    weights = rng.uniform(0.2, 1, sources.shape) * rng.choice([-1, 1], sources.shape)
+    weights = random_weights(sources.shape, rng)
+    if topology in LATTICES:
+        neighbours, strengths = LATTICES[topology](active, fan_in - input_synapses, rng)
+        sources[:, input_synapses:], weights[:, input_synapses:] = first + neighbours, strengths
     line_weights = weights * np.broadcast_to(input_scaling, channels)[sources % channels]
     biases = rng.uniform(-bias_scaling, bias_scaling, active)
     # A delay neuron's present value is the old value of the node before it in the line.

@@ -6,7 +6,7 @@ from .core import Core
 from .dense import Dense
 from .design import Channel, Design
 from .errors import BitpondError, ClippingWarning, InputError, LinkError, ToolError
-from .forecaster import Forecaster, Lms, Readout
+from .forecaster import Forecaster, Gate, Lms, Readout
 from .matrices import from_matrices, spectral_radius
 from .ports import Backend, Mark, Ports, Trace
 from .reservoir import Reservoir
@@ -23,6 +23,7 @@ __all__ = [
     "Design",
     "Fixed",
     "Forecaster",
+    "Gate",
     "InputError",
     "LinkError",
     "Lms",

@@ -11,16 +11,22 @@ from .spec import Ints, Spec, check_choice, check_range
 LENGTHS = tuple(1 << bits for bits in range(4, 13))
 STATE_BITS = 16
 """States are signed fractions in words of this width, so 32,768 stands for 1."""
+NOISE_LFSRS = ((16, 0xB5A3), (15, 0x2C6D))
+"""The widths and seeds of a noisy reservoir's data and weight LFSRs, whose periods are coprime."""
+MAX_NOISY_LANES = 32
 
 
 class Stochastic(Spec):
     """Bit streams of `length` bits through a weighted MUX, then a counter.
 
     A weight's size is its share of the period, so each neuron's |weights| add up to `weight_unit`.
+    If `noisy`, data and weights have independent LFSRs that run on from neuron to neuron and from
+    step to step, as in classic stochastic computing, so a mean is off by about 1/sqrt(`length`).
     """
 
     kind: Literal["stochastic"] = "stochastic"
     length: int = 256
+    noisy: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -51,6 +57,11 @@ class Stochastic(Spec):
     def weight_budget(self) -> int:
         """What one neuron's |weights| add up to."""
         return self.weight_unit
+
+    @property
+    def most_lanes(self) -> int:
+        """How far the hardware can be unrolled. Noisy lanes cannot share their comparators."""
+        return min(self.length, MAX_NOISY_LANES) if self.noisy else self.length
 
 
 class Fixed(Spec):

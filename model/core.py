@@ -27,6 +27,11 @@ class Core(Spec):
         """How many of a row's first words are targets to learn from, not inputs."""
         return 0
 
+    @property
+    def input_states(self) -> int:
+        """How many of the first states only repeat the inputs."""
+        return 0
+
     def regions(self) -> dict[str, Region]:
         """The contents of the chip's RAM, which the host can read and replace."""
         raise NotImplementedError

@@ -7,7 +7,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from .activation import DRIVE_BITS, SEGMENT_BITS, SEGMENTS
-from .arithmetic import STATE_BITS, Fixed, Stochastic
+from .arithmetic import NOISE_LFSRS, STATE_BITS, Fixed, Stochastic
 from .bitstream import count, lfsr, reverse_bits, slots, sng, weighted_mux
 from .reservoir import BIAS_FRACTION, GAIN_FRACTION, LEAK_FRACTION, Reservoir
 from .spec import Ints
@@ -22,14 +22,28 @@ def random_numbers(bits: int) -> tuple[Ints, Ints]:
     return numbers, reverse_bits(numbers, bits)
 
 
-def stochastic_mean(arithmetic: Stochastic, states: Ints, weights: Ints) -> int:
-    """A weighted mean, by streams: compare, AND, merge, count."""
+@cache
+def noise_numbers(bits: int) -> tuple[Ints, Ints]:
+    """The same for a noisy reservoir: the low bits of two long LFSRs, for a period of each.
+
+    The MUX passes one data stream at a time, so synapses can share an LFSR and stay independent.
+    """
+    data, weights = (lfsr(width, seed, with_zero=False) for width, seed in NOISE_LFSRS)
+    return data % (1 << bits), weights % (1 << bits)
+
+
+def stochastic_mean(arithmetic: Stochastic, states: Ints, weights: Ints, turn: int = 0) -> int:
+    """A weighted mean, by streams: compare, AND, merge, count. `turn` neurons came before it."""
     bits, length = arithmetic.operand_bits, arithmetic.length
     data_numbers, weight_numbers = random_numbers(bits)
+    if arithmetic.noisy:
+        times = turn * length + np.arange(length)
+        data_numbers, weight_numbers = (n.take(times, mode="wrap") for n in noise_numbers(bits))
     signed = np.where(weights < 0, ~states, states)  # an inverter gives the sign
     data = sng(signed + ONE >> STATE_BITS - bits, data_numbers)
     shares = slots(np.abs(weights) * (length // arithmetic.weight_unit), weight_numbers)
-    return (int(count(weighted_mux(data, shares))) << STATE_BITS - bits) - ONE
+    ones = min(int(count(weighted_mux(data, shares))), length - 1)
+    return (ones << STATE_BITS - bits) - ONE
 
 
 def fixed_mean(arithmetic: Fixed, states: Ints, weights: Ints) -> int:
@@ -53,8 +67,8 @@ def blend(old: Any, new: Any, leak: Any) -> Any:
     return old + ((new - old) * leak >> LEAK_FRACTION)
 
 
-def step(reservoir: Reservoir, before: Ints, inputs: Ints) -> Ints:
-    """Every node's state after one sample, given every node's state before it."""
+def step(reservoir: Reservoir, before: Ints, inputs: Ints, time: int = 0) -> Ints:
+    """Every node's state after sample `time` of a sequence, given every node's state before it."""
     r, arithmetic = reservoir, reservoir.arithmetic
     kept = -1 << STATE_BITS - arithmetic.state_bits
     now = np.zeros(r.nodes, np.int64)
@@ -63,7 +77,8 @@ def step(reservoir: Reservoir, before: Ints, inputs: Ints) -> Ints:
     for i, node in enumerate(range(r.first_active, r.nodes)):
         operands = np.where(r.lags[i], before[r.sources[i]], now[r.sources[i]])
         if isinstance(arithmetic, Stochastic):
-            mean = stochastic_mean(arithmetic, operands, r.weights[i])
+            turn = time * r.neurons + node - r.channels
+            mean = stochastic_mean(arithmetic, operands, r.weights[i], turn)
         else:
             mean = fixed_mean(arithmetic, operands, r.weights[i])
         response = activate(mean, r.gains[i], r.biases[i], r.tables[r.activations[i]])

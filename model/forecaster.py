@@ -20,6 +20,7 @@ SHIFT_BITS = 5
 BIAS_FEATURES = (1 << 14, 1)
 """The chip adds a bias as two more products: these constants times its high and low parts."""
 RESIDUE_BITS = 16
+MAX_GATE_NODES = 4
 NONE = -1
 
 
@@ -54,6 +55,25 @@ class Readout(Spec):
         }
 
 
+class Gate(Spec):
+    """Picks an expert (a weight set): bit g of its number is state `nodes[g]` > `thresholds[g]`."""
+
+    nodes: tuple[int, ...] = ()
+    thresholds: tuple[int, ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        check_range("the number of gate nodes", len(self.nodes), 0, MAX_GATE_NODES)
+        check_shape("gate thresholds", np.array(self.thresholds), (len(self.nodes),))
+        check_range("gate thresholds", self.thresholds, *signed_range(STATE_BITS))
+        return self
+
+    @property
+    def experts(self) -> int:
+        """How many weight sets it picks from."""
+        return 1 << len(self.nodes)
+
+
 class Lms(Spec):
     """Least mean squares: each weight moves by (error * its state) >> `shift`, and saturates.
 
@@ -79,6 +99,8 @@ class Forecaster(ReservoirCore):
     On a row marked `FEED_BACK`, channel c takes the last value of output `feedback[c]`.
     An entry of -1 in `anchors` or `feedback` means none.
 
+    The readout holds every output's row for the first of the `gate`'s experts, then for the next.
+
     With `lms`, each row begins with the targets of the row before it, and the readout learns from
     them first. Rows that start a sequence, feed back or freeze the readout teach nothing.
 
@@ -93,20 +115,24 @@ class Forecaster(ReservoirCore):
     differenced: tuple[int, ...] = ()
     anchors: tuple[int, ...]
     feedback: tuple[int, ...]
+    gate: Gate = Gate()
     lms: Lms | None = None
     stdp: Stdp | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        channels, outputs = self.reservoir.channels, len(self.readout.weights)
-        check_shape("readout weights", self.readout.weights, (outputs, self.reservoir.nodes))
+        channels, nodes, outputs = self.reservoir.channels, self.reservoir.nodes, self.outputs
+        check_shape("readout weights", self.readout.weights, (self.gate.experts * outputs, nodes))
+        check_range("gate nodes", self.gate.nodes, 0, nodes - 1)
         check_shape("anchors", np.array(self.anchors), (outputs,))
         check_shape("feedback", np.array(self.feedback), (channels,))
         check_range("differenced", self.differenced, 0, channels - 1)
         check_range("anchors", self.anchors, NONE, channels - 1)
         check_range("feedback", self.feedback, NONE, outputs - 1)
         if self.lms:
-            check_shape("residues", self.lms.residues, (outputs, self.reservoir.nodes + 1))
+            check_shape("residues", self.lms.residues, (outputs, nodes + 1))
+        if self.lms and self.gate.nodes:
+            raise InputError("a mixture of readouts cannot learn online")
         if self.stdp and (
             self.reservoir.arithmetic.kind != "stochastic" or self.reservoir.fan_in < 2
         ):
@@ -114,13 +140,18 @@ class Forecaster(ReservoirCore):
         return self
 
     @property
+    def outputs(self) -> int:
+        """How many words a row is answered by."""
+        return len(self.readout.weights) // self.gate.experts
+
+    @property
     def target_words(self) -> int:
-        return len(self.readout.weights) if self.lms else 0
+        return self.outputs if self.lms else 0
 
     @property
     def ports(self) -> Ports:
         r, bits = self.reservoir, self.word_bits
-        return Ports(self.target_words + r.channels, bits, len(self.readout.weights), bits, r.nodes)
+        return Ports(self.target_words + r.channels, bits, self.outputs, bits, r.nodes)
 
     def regions(self) -> dict[str, Region]:
         regions = reservoir_regions(self.reservoir) | self.readout.regions()
@@ -152,7 +183,7 @@ class Forecaster(ReservoirCore):
         return self.replace(**changes)
 
     def rough_clocks(self, lanes: int | None = None) -> int:
-        passes = self.target_words + bool(self.stdp)
+        passes = self.target_words + bool(self.stdp) + bool(self.gate.nodes)
         return super().rough_clocks(lanes) + passes * (self.reservoir.nodes + 15)
 
     def structure(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import numpy as np
 from numba import uint64
 
 from .arithmetic import STATE_BITS, Stochastic
-from .definition import ONE, activate, blend, random_numbers
+from .definition import ONE, activate, blend, noise_numbers, random_numbers
 from .reservoir import Reservoir
 from .spec import Ints
 
@@ -48,6 +48,12 @@ class Plan(NamedTuple):
     overlaps: Ints
     counts: Ints
     responses: Ints
+    noise: tuple[Ints, Ints]
+    """A noisy reservoir's two LFSR periods, each followed by its own first stream. Else empty."""
+
+    def window(self) -> Ints:
+        """The window at reset. Its last words say how far the noise's LFSRs have got."""
+        return np.zeros(2 * self.nodes + len(self.noise), np.int16)
 
 
 def plan(reservoir: Reservoir) -> Plan:
@@ -56,12 +62,16 @@ def plan(reservoir: Reservoir) -> Plan:
     counts, responses = np.zeros((0, 0, 0), np.uint8), np.zeros((0, 0), np.int16)
     table: Ints
     table, weights = np.zeros((0, 0), np.uint16), r.weights.astype(np.int32)
+    noise: Any = (np.zeros(0, np.int16),) * 2
     if isinstance(arithmetic, Stochastic):
         table, length = overlaps(arithmetic.length, arithmetic.weight_unit), arithmetic.length
         # The narrowest type, so that the tables stay in the cache.
         counts = np.empty((*weights.shape, length), np.min_scalar_type(length - 1))
         _tabulate_all(table, weights, counts)
         responses = _responses(arithmetic.length, r.gains, r.biases, r.activations, r.tables)
+        if arithmetic.noisy:
+            periods = noise_numbers(arithmetic.operand_bits)
+            noise = tuple(np.pad(p, (0, length), "wrap").astype(np.int16) for p in periods)
     return Plan(
         nodes=r.nodes,
         channels=r.channels,
@@ -78,6 +88,7 @@ def plan(reservoir: Reservoir) -> Plan:
         overlaps=table,
         counts=counts,
         responses=responses,
+        noise=noise,
     )
 
 
@@ -136,6 +147,30 @@ def _stochastic_neurons(p: Plan, window: Ints, fan_in: int) -> None:
         window[uint64(nodes + first + i)] = blend(old, responses[i, ones], leaks[i])
 
 
+@compiled
+def _noisy_neurons(p: Plan, window: Ints) -> None:
+    length, first, (data, select) = p.counts.shape[2], p.nodes - len(p.taps), p.noise
+    places, per_weight = window[-2:].view(np.uint16), length // (len(p.overlaps) - 1)
+    for node in range(p.channels, p.nodes):
+        data_numbers, weight_numbers = data[places[0] :], select[places[1] :]
+        places[0] = (places[0] + length) % (len(data) - length)
+        places[1] = (places[1] + length) % (len(select) - length)
+        if node < first:
+            continue
+        i, ones, end = node - first, 0, np.int16(0)
+        for k in range(p.taps.shape[1]):
+            state = ~window[p.taps[i, k]] if p.weights[i, k] < 0 else window[p.taps[i, k]]
+            level, start = np.int16(state + ONE >> p.spare_bits), end
+            end = np.int16(start + abs(p.weights[i, k]) * per_weight)
+            passed = np.int16(0)
+            for bit in range(length):
+                in_slot = (start <= weight_numbers[bit]) & (weight_numbers[bit] < end)
+                passed = np.int16(passed + (in_slot & (data_numbers[bit] < level)))
+            ones += int(passed)
+        response = p.responses[i, min(ones, length - 1)]
+        window[p.nodes + node] = blend(window[node], response, p.leaks[i])
+
+
 @inlined
 def _fixed_neurons(p: Plan, window: Ints, fan_in: int) -> None:
     taps, weights, leaks, tables = p.taps, p.weights, p.leaks, p.tables
@@ -157,8 +192,9 @@ def advance(p: Plan, window: Ints) -> None:
     for d in range(len(p.delays)):
         window[uint64(p.nodes + p.channels + d)] = window[p.delays[d]]
     fan_in = p.taps.shape[1]
-    # The usual fan-in is spelt as a constant, so that the compiler unrolls its loop.
-    if p.stochastic and fan_in == 3:
+    if len(p.noise[0]):
+        _noisy_neurons(p, window)
+    elif p.stochastic and fan_in == 3:  # spelt as a constant, so that the compiler unrolls its loop
         _stochastic_neurons(p, window, 3)
     elif p.stochastic:
         _stochastic_neurons(p, window, fan_in)

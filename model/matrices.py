@@ -1,6 +1,6 @@
 """Between real-valued weights and a reservoir's integers."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,14 @@ from .spec import Floats, Ints, check_range, check_shape, signed_range
 
 MAX_GAIN = ((1 << GAIN_BITS) - 1) / (1 << GAIN_FRACTION)
 MAX_BIAS = signed_range(BIAS_BITS)[1] / (1 << BIAS_FRACTION)
+
+
+class Neurons(NamedTuple):
+    """The active neurons' numbers, as real values."""
+
+    weights: Floats
+    biases: Floats
+    leaks: Floats
 
 
 def quantise_neurons(
@@ -103,6 +111,18 @@ def effective_weights(reservoir: Reservoir) -> Floats:
     """Each synapse's real weight as quantised, gain included; shaped like `sources`."""
     unit = np.float64(reservoir.arithmetic.weight_unit << GAIN_FRACTION)
     return reservoir.weights * reservoir.gains[:, None] / unit
+
+
+def real_neurons(reservoir: Reservoir) -> Neurons:
+    """What a reservoir's integers stand for."""
+    biases = reservoir.biases / np.float64(1 << BIAS_FRACTION)
+    leaks = reservoir.leaks / np.float64(1 << LEAK_FRACTION)
+    return Neurons(effective_weights(reservoir), biases, leaks)
+
+
+def with_neurons(reservoir: Reservoir, neurons: Neurons) -> Reservoir:
+    """The same wiring, with the integers nearest to other real values."""
+    return reservoir.replace(**quantise_neurons(reservoir.arithmetic, *neurons))
 
 
 def recurrent_matrix(reservoir: Reservoir) -> Floats:

@@ -55,6 +55,11 @@ class Reservoir(Spec):
         return self.channels + len(self.delays)
 
     @property
+    def linear_nodes(self) -> int:
+        """How many of the first nodes are plain copies of the inputs, present or past."""
+        return self.first_active
+
+    @property
     def nodes(self) -> int:
         """Inputs and neurons together."""
         return self.first_active + len(self.sources)

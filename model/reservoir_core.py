@@ -11,15 +11,20 @@ class ReservoirCore(Core):
 
     reservoir: Reservoir
 
+    @property
+    def input_states(self) -> int:
+        return self.reservoir.channels
+
     def structure(self) -> dict[str, Any]:
         return {"arithmetic": self.reservoir.arithmetic.model_dump()}
 
     def lane_counts(self) -> list[int]:
-        length = getattr(self.reservoir.arithmetic, "length", 1)
-        return [1 << n for n in range(length.bit_length())]
+        most = getattr(self.reservoir.arithmetic, "most_lanes", 1)
+        return [1 << n for n in range(most.bit_length())]
 
     def rough_clocks(self, lanes: int | None = None) -> int:
-        nodes, per_neuron = self.reservoir.nodes, self.lane_counts()[-1] // self.lanes(lanes)
+        nodes = self.reservoir.nodes
+        per_neuron = getattr(self.reservoir.arithmetic, "length", 1) // self.lanes(lanes)
         return nodes * (per_neuron - 1) + (nodes + 40) * self.ports.output_words
 
     def state_name(self, index: int) -> str:

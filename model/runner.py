@@ -27,6 +27,7 @@ class ForecasterModel(Backend):
         self._plan = kernel.plan(core.reservoir)
         differenced = np.isin(np.arange(core.reservoir.channels), core.differenced)
         self._wiring = (differenced, np.array(core.anchors), np.array(core.feedback))
+        self._gate = tuple(np.array(v, np.int64) for v in (core.gate.nodes, core.gate.thresholds))
         self._core, readout = core, core.readout
         self._readout = (readout.weights.astype(np.int16), readout.biases.copy(), readout.shifts)
         self._lms = (
@@ -36,7 +37,7 @@ class ForecasterModel(Backend):
 
     def reset(self) -> None:
         self._memory = (
-            np.zeros(2 * self.ports.states, np.int16),
+            self._plan.window(),
             np.zeros(self._plan.channels, np.int64),
             np.zeros(self.ports.output_words, np.int64),
             np.zeros(1, np.bool_),
@@ -53,7 +54,7 @@ class ForecasterModel(Backend):
 
     def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
         trace, limit = self.ports.empty_trace(marks, states), 1 << self._core.word_bits - 1
-        parts = (self._wiring, self._readout, self._lms, self._memory)
+        parts = (self._wiring, self._gate, self._readout, self._lms, self._memory)
         _forecast(self._plan, parts, limit, rows, marks, *trace)
         return trace
 
@@ -62,7 +63,8 @@ class ForecasterModel(Backend):
 def _forecast(
     p: Plan, parts: Any, limit: int, rows: Ints, marks: Ints, outputs: Ints, states: Ints
 ) -> None:
-    (differenced, anchors, feedback), (weights, biases, shifts), (residues, rate), memory = parts
+    (differenced, anchors, feedback), (gate_nodes, thresholds) = parts[:2]
+    (weights, biases, shifts), (residues, rate), memory = parts[2:]
     window, words, last_outputs, started, spikes = memory
     for t in range(len(rows)):
         if started[0] and not marks[t] & (FEED_BACK | FREEZE_READOUT):
@@ -77,11 +79,14 @@ def _forecast(
             window[p.nodes + c] = min(max(change if differenced[c] else word, -ONE), ONE - 1)
             words[c] = word
         _step(p, window, states, t)
-        for m in range(len(weights)):
-            total = np.int64(0)
+        expert = 0
+        for g in range(len(gate_nodes)):
+            expert += (window[gate_nodes[g]] > thresholds[g]) << g
+        for m in range(len(anchors)):
+            total, r = np.int64(0), expert * len(anchors) + m
             for n in range(p.nodes):
-                total += np.int32(weights[m, n]) * np.int32(window[n])
-            value = (total + biases[m] >> shifts[m]) + (words[anchors[m]] if anchors[m] >= 0 else 0)
+                total += np.int32(weights[r, n]) * np.int32(window[n])
+            value = (total + biases[r] >> shifts[r]) + (words[anchors[m]] if anchors[m] >= 0 else 0)
             outputs[t, m] = last_outputs[m] = min(max(value, -limit), limit - 1)
         if spikes.chances.size:
             adapt_synapses(p, spikes, window, marks[t] & FREEZE_SYNAPSES != 0)
@@ -116,7 +121,7 @@ class Pool:
     def reset(self) -> None:
         """Forget the sequence under way."""
         self._memory = (
-            np.zeros(2 * self._plan.nodes, np.int16),
+            self._plan.window(),
             np.zeros(self._shape, np.int64),
             np.zeros(1, np.int64),
         )

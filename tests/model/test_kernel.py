@@ -14,8 +14,6 @@ def test_the_kernel_equals_the_bit_level_definition(seed, options):
     rows = np.random.default_rng(seed).integers(-(2**15), 2**15, (6, reservoir.channels))
     rows[2], rows[4] = -(2**15), 2**15 - 1
     states = np.zeros(reservoir.nodes, int)
-    for row, fast in zip(
-        rows, reservoir_states(reservoir, rows, np.zeros(6, np.uint8)), strict=True
-    ):
-        states = definition.step(reservoir, states, row)
+    for time, fast in enumerate(reservoir_states(reservoir, rows, np.zeros(6, np.uint8))):
+        states = definition.step(reservoir, states, rows[time], time)
         assert fast.tolist() == states.tolist()

@@ -53,7 +53,7 @@ def test_the_compiled_verilog_over_a_long_run(name, stalls):
 @few
 @given(seeds, reservoir_options, st.integers(1, 4), st.sampled_from([16, 32]))
 def test_random_forecasters(seed, options, outputs, word_bits):
-    core = random_forecaster(seed, outputs, word_bits, **options)
+    core = random_forecaster(seed, outputs, word_bits, seed % 5, **options)
     assert_equivalent(core, compiled(core), 300)
 
 
@@ -64,9 +64,11 @@ def test_random_classifiers(seed, options, classes, segments, step_bits):
     assert_equivalent(core, compiled(core), 300)
 
 
-@pytest.mark.parametrize("lanes", [1, 2, 4, 32, 128, 256])
-def test_every_number_of_lanes_gives_the_same_bits(lanes):
-    core = random_forecaster(5, arithmetic=Stochastic(length=256), active=45)
+@pytest.mark.parametrize(
+    ("lanes", "noisy"), [(n, False) for n in (1, 2, 4, 32, 128, 256)] + [(1, True), (32, True)]
+)
+def test_every_number_of_lanes_gives_the_same_bits(lanes, noisy):
+    core = random_forecaster(5, arithmetic=Stochastic(length=256, noisy=noisy), active=45)
     assert_equivalent(core, compiled(core, lanes), 60)
 
 

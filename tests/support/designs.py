@@ -9,6 +9,7 @@ from bitpond.model import (
     Design,
     Fixed,
     Forecaster,
+    Gate,
     Lms,
     Readout,
     Reservoir,
@@ -46,16 +47,19 @@ def random_reservoir(seed, arithmetic=None, channels=2, delays=3, active=9, fan_
     )
 
 
-def random_forecaster(seed, outputs=2, word_bits=16, **options):
+def random_forecaster(seed, outputs=2, word_bits=16, gate_nodes=0, **options):
     rng = np.random.default_rng(seed)
     reservoir = random_reservoir(seed, **options)
     channels, wide = reservoir.channels, word_bits > 16
+    rows = outputs << gate_nodes
+    gated = [reservoir.nodes - 1, 0, reservoir.nodes // 2, 0][:gate_nodes]
     return Forecaster(
         reservoir=reservoir,
+        gate=Gate(nodes=gated, thresholds=[-500, 0, 900, -9000][:gate_nodes]),
         readout=Readout(
-            weights=rng.integers(-(2**15), 2**15, (outputs, reservoir.nodes)),
-            biases=rng.integers(-(2**29), 2**29, outputs),
-            shifts=rng.integers(0 if wide else 15, 20, outputs),
+            weights=rng.integers(-(2**15), 2**15, (rows, reservoir.nodes)),
+            biases=rng.integers(-(2**29), 2**29, rows),
+            shifts=rng.integers(0 if wide else 15, 20, rows),
         ),
         word_bits=word_bits,
         differenced=tuple(range(0, channels, 2)) if wide else (),
@@ -73,6 +77,7 @@ def random_classifier(seed, classes=3, segments=2, weight_bits=8, step_bits=19, 
     )
 
 
+NOISY = Stochastic(length=16, noisy=True)
 BUSY_RULE = Stdp(rate=0.5, window=5, depression=0.8)
 
 
@@ -107,5 +112,6 @@ CORES = {
     "trend": lambda: random_forecaster(3, word_bits=32, channels=3, outputs=3),
     "classifier": lambda: random_classifier(4),
     "learner": lambda: learning(random_forecaster(5), lms=True, stdp=True),
+    "mixture": lambda: random_forecaster(7, gate_nodes=2, arithmetic=NOISY),
     "dense": lambda: random_dense(6, stdp=BUSY_RULE),
 }

@@ -4,8 +4,9 @@ from bitpond.model import Fixed, Stochastic
 from bitpond.model.arithmetic import LENGTHS
 
 seeds = st.integers(0, 2**32)
-arithmetics = st.sampled_from(LENGTHS).map(lambda n: Stochastic(length=n)) | st.integers(6, 16).map(
-    lambda n: Fixed(width=n)
+arithmetics = st.one_of(
+    st.builds(Stochastic, length=st.sampled_from(LENGTHS), noisy=st.booleans()),
+    st.builds(Fixed, width=st.integers(6, 16)),
 )
 reservoir_options = st.fixed_dictionaries(
     {
