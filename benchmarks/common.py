@@ -3,16 +3,19 @@
 import argparse
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from bitpond.learn import mackey_glass, narma10, nmse
 from bitpond.learn.baselines import LinearBaseline
+from bitpond.learn.ridge import Moments, Ridge
 from bitpond.model import ClippingWarning
 from bitpond.model.spec import Floats
 
 WASHOUT, FITTED, ROWS = 200, 3200, 4200
+TUNING_ROWS = 2600
 SEEDS = range(5)
 TASKS = ("MG +1", "MG +20", "MG +84", "NARMA10", "Laser")
 
@@ -48,6 +51,25 @@ def linear_error(x: Floats, y: Floats, fitted: int = FITTED, washout: int = WASH
     """The test error of ridge regression on the last 20 samples."""
     baseline = LinearBaseline().fit([x[:fitted]], [y[:fitted, None]], washout)
     return unseen_error(baseline.predict(x), y, fitted)
+
+
+def tuned_error(candidates: Iterable[Floats], y: Floats) -> float:
+    """The test error of the states and penalty that do best on the last 600 fitting rows."""
+
+    def ridge(states: Floats, end: int, penalty: float) -> Floats:
+        moments = Moments(states.shape[1]).add(states[WASHOUT:end], y[WASHOUT:end, None])
+        fit = Ridge(moments, penalty)
+        return (states - fit.feature_means) @ fit.weights(0, moments.features) + fit.target_means
+
+    def validated(states: Floats, penalty: float) -> float:
+        with suppress(np.linalg.LinAlgError):  # too small a penalty for these states
+            return nmse(ridge(states, TUNING_ROWS, penalty)[judged], y[judged])
+        return np.inf
+
+    judged = slice(TUNING_ROWS, FITTED)
+    trials = ((states, penalty) for states in candidates for penalty in 10.0 ** np.arange(-13, 1))
+    states, penalty = min(trials, key=lambda trial: validated(*trial))
+    return unseen_error(ridge(states, FITTED, penalty), y)
 
 
 def row(*cells: object) -> None:

@@ -9,19 +9,18 @@ from common import (
     FITTED,
     SEEDS,
     TASKS,
-    WASHOUT,
     data_folder,
     header,
     linear_error,
     row,
     task,
+    tuned_error,
     unseen_error,
 )
 from reservoirpy.nodes import Reservoir
 from threadpoolctl import threadpool_limits
 
-from bitpond.learn import ReservoirRegressor, nmse
-from bitpond.learn.ridge import Moments, Ridge
+from bitpond.learn import ReservoirRegressor
 from bitpond.model.spec import Floats
 
 DESIGNS: dict[str, dict[str, Any]] = {
@@ -29,7 +28,6 @@ DESIGNS: dict[str, dict[str, Any]] = {
     "Fixed point, 16 bits": {"kind": "fixed"},
     "Stochastic, random wiring": {"wiring": "random"},
 }
-TUNING_ROWS = 2600
 PEER_GRID = list(product([0.5, 0.9, 1.25], [0.1, 0.3, 1.0, 3.0], [0.3, 0.6, 1.0]))
 
 
@@ -44,25 +42,9 @@ def peer_states(x: Floats, setting: tuple[float, float, float], seed: int) -> Fl
     return np.hstack([u, reservoir.run(u)])
 
 
-def ridge(states: Floats, y: Floats, end: int, penalty: float) -> Floats:
-    """Predictions for all rows, from a fit on those before `end`."""
-    moments = Moments(states.shape[1]).add(states[WASHOUT:end], y[WASHOUT:end, None])
-    fit = Ridge(moments, penalty)
-    return np.asarray(
-        (states - fit.feature_means) @ fit.weights(0, moments.features) + fit.target_means
-    )
-
-
 def peer_error(x: Floats, y: Floats, seed: int) -> float:
-    """The best of 36 settings and 11 penalties on the last 600 fitting rows, then fitted on all."""
-    tried = []
-    for setting in PEER_GRID:
-        states = peer_states(x[:FITTED], setting, seed)
-        for penalty in 10.0 ** np.arange(-13, -2):
-            predicted = ridge(states, y, TUNING_ROWS, penalty)
-            tried.append((nmse(predicted[TUNING_ROWS:], y[TUNING_ROWS:FITTED]), setting, penalty))
-    _, setting, penalty = min(tried)
-    return unseen_error(ridge(peer_states(x, setting, seed), y, FITTED, penalty), y)
+    """ReservoirPy's test error, at the best of 36 settings."""
+    return tuned_error((peer_states(x, setting, seed) for setting in PEER_GRID), y)
 
 
 def main() -> None:
