@@ -58,8 +58,7 @@ def tuned_error(candidates: Iterable[Floats], y: Floats) -> float:
 
     def ridge(states: Floats, end: int, penalty: float) -> Floats:
         moments = Moments(states.shape[1]).add(states[WASHOUT:end], y[WASHOUT:end, None])
-        fit = Ridge(moments, penalty)
-        return (states - fit.feature_means) @ fit.weights(0, moments.features) + fit.target_means
+        return Ridge(moments, penalty).predict(states)
 
     def validated(states: Floats, penalty: float) -> float:
         with suppress(np.linalg.LinAlgError):  # too small a penalty for these states

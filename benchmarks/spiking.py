@@ -93,7 +93,7 @@ def main() -> None:
     # The quietest setting is the fastest to simulate.
     speeds = [
         f"{len(long) / traces(scaled(long), [(20, 30, 1, 0.05)], 0)[1]:,.0f}",
-        speed,
+        "",
         speed,
         "",
     ]

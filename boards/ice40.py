@@ -7,7 +7,11 @@ from typing import Any
 
 from amaranth import Instance, Module, Signal
 
+from bitpond.model.footprint import Footprint
+
 from .family import TOP, Family
+
+CAPACITIES = {"5K": (5280, 30, 8), "8K": (7680, 32, 0)}
 
 
 class Ice40(Family):
@@ -21,11 +25,18 @@ class Ice40(Family):
         "dsps": "ICESTORM_DSP",
     }
 
+    ram_shapes = ((16, 256), (8, 512), (4, 1024), (2, 2048))
+    small_ram = (64, 1.5)
+
     def __init__(self, platform: Any) -> None:
         super().__init__(platform)
         self._ultra = platform.device.startswith(("iCE40UP", "iCE5LP"))
         # nextpnr does not time the inside of a DSP block, so chips that have them stay at 48 MHz.
         self.top_mhz = 48 if self._ultra else 100
+        self.capacity = CAPACITIES[platform.device[-2:]]
+
+    def likely_mhz(self, footprint: Footprint) -> float:
+        return self.top_mhz * (0.75 if footprint.widest_sum > 44 else 1)
 
     def pll_settings(self) -> Iterator[tuple[float, dict[str, Any]]]:
         for divr, divf, divq in product(reversed(range(16)), range(128), range(1, 7)):

@@ -60,13 +60,18 @@ def timings(board: Board, family: Family, mhz: float | None = None) -> list[Timi
     return found if mhz is None else found[:1]
 
 
-def link_verilog(core: Core, board: Board, timing: Timing, lanes: int | None) -> str:
-    """All of a board's logic but the clock: what is synthesised, and what the emulator runs."""
+def buffer_bytes(core: Core, board: Board) -> int:
+    """The size of each of the link's buffers: the board's usual one, or enough for a row."""
     ports = core.ports
     row_bytes = (
         max(ports.input_words * ports.input_bits, ports.output_words * ports.output_bits) // 8
     )
-    size = max(board.buffer_bytes, 1 << (row_bytes + 2 * MAX_FRAME).bit_length())
+    return max(board.buffer_bytes, 1 << (row_bytes + 2 * MAX_FRAME).bit_length())
+
+
+def link_verilog(core: Core, board: Board, timing: Timing, lanes: int | None) -> str:
+    """All of a board's logic but the clock: what is synthesised, and what the emulator runs."""
+    size = buffer_bytes(core, board)
     return to_verilog(
         Link(hardware(core, lanes), timing.divisor, size, board.buffer_ram), LINK_MODULE
     )

@@ -1,5 +1,6 @@
 """The list of commands, and what every one of them does about errors."""
 
+import gc
 import os
 import signal
 import sys
@@ -7,7 +8,7 @@ import warnings
 
 import typer
 
-from . import board, demo, hardware, learning, running, training
+from . import analysis, board, demo, hardware, learning, running, training
 from .console import tell
 
 app = typer.Typer(
@@ -22,6 +23,8 @@ for command in (
     training.train,
     running.predict,
     running.generate,
+    analysis.report,
+    analysis.tune,
     hardware.verilog,
     hardware.verify,
     hardware.build,
@@ -40,7 +43,11 @@ for command in (
 def main() -> None:
     """Run the command line, and exit."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
-    sys.exit(run(sys.argv[1:] or ["--help"]))
+    # Collecting garbage while the libraries load, and again on exit, would take half a second.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:] or ["--help"])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:

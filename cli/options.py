@@ -36,3 +36,18 @@ Port = Annotated[str, Argument(metavar="PORT", help="The board's serial port.")]
 StdpRate = Annotated[float | None, Option(help="The chance that adjacent spikes move a weight.")]
 StdpWindow = Annotated[int | None, Option(help="How many steps apart two spikes may pair.")]
 Depression = Annotated[float | None, Option(help="STDP's depression over its potentiation.")]
+Data = Annotated[Path, Argument(metavar="DATA", help="A table, an .npy array or a .ts file.")]
+Target = Annotated[
+    str,
+    Option(metavar="COL", help="The column(s) to predict, by name or number. Default: the inputs."),
+]
+Inputs = Annotated[
+    str,
+    Option(metavar="A,B", help="The columns to read. Default: all signals, but no time column."),
+]
+Horizon = Annotated[
+    int | None, Option(help="Rows ahead. Default: 1 if a target is also an input, else 0.")
+]
+TestFile = Annotated[Path | None, Option(metavar="FILE", help="Score on this file.")]
+TestShare = Annotated[float, Option(help="Or else keep back this share to score on.")]
+Seed = Annotated[int, Option(help="The same seed gives the same design.")]

@@ -5,12 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from .console import progress, show
-from .options import Baud, CsvFile, Json, Lanes, Model, RunOn, SequenceColumn
-
-Data = Annotated[Path, Argument(metavar="DATA", help="A table, an .npy array or a .ts file.")]
+from .options import Baud, CsvFile, Data, Json, Lanes, Model, RunOn, SequenceColumn
 
 
 def predict(

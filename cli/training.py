@@ -3,42 +3,47 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from .console import progress, show
-from .options import Depression, DesignFile, Json, SequenceColumn, StdpRate, StdpWindow
+from .options import (
+    Data,
+    Depression,
+    DesignFile,
+    Horizon,
+    Inputs,
+    Json,
+    Seed,
+    SequenceColumn,
+    StdpRate,
+    StdpWindow,
+    Target,
+    TestFile,
+    TestShare,
+)
 
 if TYPE_CHECKING:
-    from bitpond.flow.train import Trained
+    from bitpond.flow.scoring import Trained
+    from bitpond.host.data import Dataset
 
 
 def train(
-    data: Annotated[Path, Argument(metavar="DATA", help="A table, an .npy array or a .ts file.")],
+    data: Data,
     output: DesignFile,
-    target: Annotated[
-        str,
-        Option(
-            metavar="COL", help="The column(s) to predict, by name or number. Default: the inputs."
-        ),
-    ] = "",
-    inputs: Annotated[
-        str,
-        Option(
-            metavar="A,B", help="The columns to read. Default: all signals, but no time column."
-        ),
-    ] = "",
-    horizon: Annotated[
-        int | None, Option(help="Rows ahead. Default: 1 if a target is also an input, else 0.")
-    ] = None,
+    target: Target = "",
+    inputs: Inputs = "",
+    horizon: Horizon = None,
     sequence: SequenceColumn = None,
-    test: Annotated[Path | None, Option(metavar="FILE", help="Score on this file.")] = None,
-    test_share: Annotated[float, Option(help="Or else keep back this share to score on.")] = 0.2,
-    seed: Annotated[int, Option(help="The same seed gives the same design.")] = 0,
+    test: TestFile = None,
+    test_share: TestShare = 0.2,
+    seed: Seed = 0,
     kind: Annotated[str, Option(help="stochastic or fixed.")] = "stochastic",
     neurons: Annotated[int, Option(help="How many, delay neurons included.")] = 200,
     length: Annotated[int | None, Option(help="Stream length, 16 to 4096. Default: 256.")] = None,
     width: Annotated[int | None, Option(help="Fixed-point width, 6 to 16. Default: 16.")] = None,
-    wiring: Annotated[str | None, Option(help="grown (the default) or random.")] = None,
+    wiring: Annotated[
+        str | None, Option(help="grown (a forecaster's default), random, ring, jumps or grid.")
+    ] = None,
     fan_in: Annotated[int | None, Option(help="Synapses per neuron. Default: 3.")] = None,
     embedding: Annotated[int | None, Option(help="Past samples held in delay neurons.")] = None,
     washout: Annotated[int | None, Option(help="First rows that are not fitted.")] = None,
@@ -53,6 +58,22 @@ def train(
     segments: Annotated[
         int | None, Option(help="Parts of a sequence that a classifier pools.")
     ] = None,
+    experts: Annotated[
+        int | None, Option(help="A mixture of 2, 4, 8 or 16 readouts, with a gate.")
+    ] = None,
+    slow_features: Annotated[
+        int | None, Option(help="Read out only this many slowest features.")
+    ] = None,
+    stream_noise: Annotated[
+        bool | None, Option("--stream-noise", help="Independent LFSRs that run on.")
+    ] = None,
+    intrinsic_plasticity: Annotated[
+        bool | None,
+        Option("--intrinsic-plasticity", help="Adapt random wiring's gains and biases."),
+    ] = None,
+    decorrelate: Annotated[
+        bool | None, Option("--decorrelate", help="Adapt random wiring's weights.")
+    ] = None,
     stdp: Annotated[bool, Option("--stdp", help="Plastic synapses, in random wiring.")] = False,
     stdp_rate: StdpRate = None,
     stdp_window: StdpWindow = None,
@@ -66,47 +87,39 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a forecaster or a classifier, and score it beside trivial baselines."""
-    settings = {
-        name: value for name, value in locals().items() if name in _SETTINGS and value is not None
-    }
+    options = dict(locals())
     with progress() as report:
-        from bitpond.flow.train import train
-        from bitpond.host.data import read_dataset
+        from bitpond.flow.train import SETTINGS, train
         from bitpond.model.files import check_file
 
+        settings = {n: value for n, value in options.items() if n in SETTINGS and value is not None}
+        settings |= {"kind": kind.lower(), "n_neurons": neurons, "random_state": seed}
+        del settings["stdp"]
         if rule := stdp_rule(stdp, stdp_rate, stdp_window, depression):
             settings["stdp"] = rule
         check_file(output, inputs=[data, test])
-        columns = _names(inputs), _names(target), sequence
         report(f"Reading {data}")
-        dataset = read_dataset(data, *columns)
+        dataset, tested = training_data(data, test, inputs, target, sequence)
         trained = train(
             dataset,
-            test=read_dataset(test, *columns) if test else None,
+            test=tested,
             test_share=test_share,
             horizon=horizon,
             progress=report,
-            kind=kind.lower(),
-            n_neurons=neurons,
-            random_state=seed,
             **settings,
         )
         trained.design.save(output)
     show(as_json, *training_result(trained, output))
 
 
-_SETTINGS = (
-    *("length", "width", "wiring", "fan_in", "embedding", "washout", "ridge", "noise"),
-    *(
-        "spectral_radius",
-        "input_scaling",
-        "leak",
-        "activation",
-        "segments",
-        "online",
-        "learning_rate",
-    ),
-)
+def training_data(
+    data: Path, test: Path | None, inputs: str, target: str, sequence: str | None
+) -> tuple["Dataset", "Dataset | None"]:
+    """The data sets that some options name."""
+    from bitpond.host.data import read_dataset
+
+    columns = _names(inputs), _names(target), sequence
+    return read_dataset(data, *columns), read_dataset(test, *columns) if test else None
 
 
 def stdp_rule(
@@ -126,8 +139,6 @@ def _names(text: str) -> list[str]:
 
 def training_result(trained: "Trained", path: Path) -> tuple[dict[str, Any], str]:
     """What to print of a training run."""
-    from bitpond.flow.train import BASELINE_TITLES
-
     design, forecasts = trained.design, trained.measure == "nmse"
     inputs, targets = ([c.name for c in side] for side in (design.inputs, design.outputs))
     result = {
@@ -139,27 +150,29 @@ def training_result(trained: "Trained", path: Path) -> tuple[dict[str, Any], str
             if forecasts
             else {"labels": design.labels}
         ),
-        "train_size": trained.train_size,
-        "test_size": trained.test_size,
-        f"test_{trained.measure}": trained.score,
-        "baselines": trained.baselines,
+        **trained.figures(),
         "spectral_radius": trained.spectral_radius,
     }
-    unit, form = ("rows", ".3g") if forecasts else ("sequences", ".1%")
     job = (
         f"{', '.join(targets)}, {design.horizon} ahead"
         if forecasts
         else f"{len(design.labels)} classes"
     )
     source = ", ".join(inputs) if len(inputs) <= 8 else f"{len(inputs)} inputs"
-    lines = [f"Wrote {path}: {job}, from {source}; fitted on {trained.train_size:,} {unit}."]
+    lines = [
+        f"Wrote {path}: {job}, from {source}; fitted on {trained.train_size:,} {trained.unit}."
+    ]
     if trained.spectral_radius is not None:
         lines.append(f"Spectral radius as quantised: {trained.spectral_radius:.3f}")
-    if trained.score is not None:
-        scores = {"this design": trained.score}
-        scores |= {BASELINE_TITLES[name]: score for name, score in trained.baselines.items()}
-        lines.append(f"Test {'NMSE' if forecasts else 'accuracy'} on {trained.test_size:,} {unit}:")
-        lines += [f"  {title:<32}{score:{form}}" for title, score in scores.items()]
-        if not trained.beats_baselines:
-            lines.append("The reservoir does no better than a trivial method on this data.")
-    return result, "\n".join(lines)
+    return result, "\n".join(lines + score_lines(trained))
+
+
+def score_lines(trained: "Trained") -> list[str]:
+    """A design's score beside the baselines'."""
+    if trained.score is None:
+        return []
+    lines = [f"Test {trained.measure_title} on {trained.test_size:,} {trained.unit}:"]
+    lines += [f"  {title:<32}{score}" for title, score in trained.table().items()]
+    if not trained.beats_baselines:
+        lines.append("The reservoir does no better than a trivial method on this data.")
+    return lines

@@ -8,7 +8,8 @@ from bitpond.model.files import check_folder, write_file
 
 from .plots import forecast_figure, save_figure
 from .progress import Progress, silent
-from .train import Trained, train
+from .scoring import Trained
+from .train import train
 
 HORIZON = 20
 MODEL_FILE, PLOT_FILE = "model.json", "forecast.png"

@@ -1,14 +1,18 @@
-"""Figures."""
+"""Figures of a design's results, and what all figures share."""
 
 import io
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from bitpond.model import Synapse
 from bitpond.model.files import write_file
 from bitpond.model.spec import Floats
+
+MAX_TICKS = 32
 
 
 def forecast_figure(targets: Floats, predictions: Floats, title: str = "") -> Figure:
@@ -25,11 +29,44 @@ def forecast_figure(targets: Floats, predictions: Floats, title: str = "") -> Fi
     return figure
 
 
+def confusion_figure(labels: ArrayLike, predictions: ArrayLike) -> Figure:
+    """How many sequences of each class were taken for each class."""
+    names, indices = np.unique([labels, predictions], return_inverse=True)
+    counts = np.zeros((len(names), len(names)))
+    np.add.at(counts, tuple(indices.reshape(2, -1)), 1)
+    figure = Figure(figsize=(6, 5), layout="constrained")
+    axes = figure.subplots()
+    figure.colorbar(heat_map(axes, counts, names, names, "{:.0f}", cmap="Blues"), label="sequences")
+    axes.set(xlabel="predicted class", ylabel="true class")
+    return figure
+
+
+def heat_map(axes: Any, values: Floats, columns: Any, rows: Any, form: str, **style: Any) -> Any:
+    """A matrix with its rows and columns named and, if it is small, its values written in."""
+    image = axes.imshow(values, aspect="auto", **style)
+    for axis, names in [(axes.xaxis, columns), (axes.yaxis, rows)]:
+        ticks = range(0, len(names), -(-len(names) // MAX_TICKS))
+        axis.set_ticks(ticks, [str(names[n])[:20] for n in ticks], parse_math=False)
+    if sum(len(str(name)) + 2 for name in columns) > 50:
+        axes.tick_params("x", labelrotation=90)
+    if max(values.shape) <= MAX_TICKS // 2:
+        for row, column in np.argwhere(np.isfinite(values) & (values != 0)):
+            value = values[row, column]
+            colour = "white" if np.mean(image.to_rgba(value)[:3]) < 0.5 else "black"
+            axes.text(column, row, form.format(value), ha="center", va="center", color=colour)
+    return image
+
+
+def image_of(figure: Figure, form: str = "png") -> bytes:
+    """A figure as the bytes of a file."""
+    image = io.BytesIO()
+    figure.savefig(image, format=form, dpi=110)
+    return image.getvalue()
+
+
 def save_figure(figure: Figure, path: Path) -> None:
     """Write a figure in the format that the path's suffix names."""
-    image = io.BytesIO()
-    figure.savefig(image, format=path.suffix[1:], dpi=110)
-    write_file(path, image.getvalue())
+    write_file(path, image_of(figure, path.suffix[1:]))
 
 
 def window_figure(synapse: Synapse) -> Figure:

@@ -94,9 +94,7 @@ class ClassifierHardware(ReservoirCoreHardware):
         winner, better = Signal.like(index), staged(m, score > best)
         total = dot.o.p
         if core.segments > 1:
-            # These few words would take four block RAMs, which fixed point cannot spare.
-            spare_cells = core.reservoir.arithmetic.kind == "fixed" and core.classes <= 16
-            style = "logic" if spare_cells else "auto"
+            style = "logic" if core.scores_in_logic else "auto"
             m.submodules.scores = scores = ram(score.shape(), core.classes, ram_style=style)
             reader, writer = scores.read_port(), scores.write_port()
             m.d.comb += [reader.addr.eq(index), writer.addr.eq(index)]

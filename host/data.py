@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import hashlib
 import io
 import re
 import zlib
@@ -35,6 +36,15 @@ class Dataset:
     sequence_column: str | None = None
     named: bool = False
     inputs_chosen: bool = False
+    label_column: str | None = None
+
+    def digest(self, *, with_targets: bool = False) -> str:
+        """A fingerprint of the inputs, or of all the data."""
+        lengths = [len(sequence) for sequence in self.inputs]
+        found = hashlib.sha256(repr((lengths, self.labels if with_targets else None)).encode())
+        for values in self.inputs + self.targets * with_targets:
+            found.update(values.tobytes())
+        return found.hexdigest()[:16]
 
     def targets_ahead(self, horizon: int) -> list[Floats] | None:
         """What each row should predict, if known. The last rows' targets are filler."""
@@ -73,7 +83,7 @@ def read_dataset(
     parts = table.sequences(sequence)
     targets = [table.find(name) for name in targets]
     if sequence and not targets:
-        targets = [name for name in table.kinds if _LABEL_NAME.fullmatch(name)][:1]
+        targets = list(filter(None, [_label_column(table)]))
     labels = _labels(table, parts, targets[0]) if sequence and len(targets) == 1 else None
     inputs, chosen = [table.find(name) for name in inputs], bool(inputs)
     inputs = inputs or table.signals(besides=[sequence, targets[0] if labels else None])
@@ -84,10 +94,10 @@ def read_dataset(
             raise InputError(f"a column is named twice in {', '.join(names)}")
     if labels and targets[0] in inputs:
         raise InputError(f"the label {targets[0]!r} cannot be an input too")
-    targets = [] if labels else targets or inputs
+    label, targets = (targets[0], []) if labels else (None, targets or inputs)
     values = [_columns(table, parts, names) if names else [] for names in (inputs, targets)]
     return Dataset(
-        inputs, values[0], labels, targets, values[1], sequence, table.has_header, chosen
+        inputs, values[0], labels, targets, values[1], sequence, table.has_header, chosen, label
     )
 
 
@@ -96,7 +106,7 @@ def read_inputs(
 ) -> Dataset:
     """A design's inputs, matched by name where both sides have names, or else by position.
 
-    `with_targets` reads its targets too, if the file has them.
+    `with_targets` reads its targets or labels too, if the file has them.
     """
     names = [channel.name for channel in design.inputs]
     if _is_ts(path):
@@ -106,10 +116,11 @@ def read_inputs(
         (n for n in table.kinds if n == design.settings.get("sequence_column")), None
     )
     sequence = _sequence_column(table, sequence or trained_with)
+    label = _label_column(table, design.settings.get("label_column")) if design.labels else None
     if bool(design.settings.get("named_inputs")) and table.has_header:
         names = [table.find(name) for name in names]
     elif not set(names) <= set(table.signals()):
-        signals = table.signals(besides=[sequence])
+        signals = table.signals(besides=[sequence, label])
         if len(signals) != len(names):
             raise InputError(
                 f"the design has {len(names)} inputs and {path} has {len(signals)} signals, "
@@ -120,6 +131,8 @@ def read_inputs(
     data = Dataset(own, _columns(table, parts, names), sequence_column=sequence)
     if not with_targets:
         return data
+    if design.labels:
+        return replace(data, labels=_labels(table, parts, label) if label else None)
     targets, columns = (
         [channel.name for channel in design.outputs],
         dict(zip(own, names, strict=True)),
@@ -186,6 +199,11 @@ def _sequence_column(table: Table, name: str | None) -> str | None:
     return next(
         (name for name in named if table.cells[name].nunique() <= len(table.cells) / 2), None
     )
+
+
+def _label_column(table: Table, trained_with: object = None) -> str | None:
+    named = (n for n in table.kinds if n == trained_with or _LABEL_NAME.fullmatch(n))
+    return min(named, key=lambda name: name != trained_with, default=None)
 
 
 def _labels(table: Table, parts: list[Ints], column: str) -> list[Any] | None:

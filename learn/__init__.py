@@ -8,6 +8,7 @@ from .base import ReservoirEstimator
 from .baselines import nmse
 from .classifier import ReservoirClassifier
 from .datasets import mackey_glass, narma10
+from .diagnosis import diagnose
 from .evolution import evolve
 from .memory import memory_capacity
 from .regressor import ReservoirRegressor
@@ -17,6 +18,8 @@ __all__ = [
     "ReservoirClassifier",
     "ReservoirRegressor",
     "ReservoirTransformer",
+    "diagnose",
+    "estimator_of",
     "evolve",
     "load",
     "mackey_glass",
@@ -28,9 +31,13 @@ __all__ = [
 
 def load(path: Path | str) -> ReservoirEstimator:
     """The fitted estimator for a design file."""
-    design = Design.load(path)
+    return estimator_of(Design.load(path))
+
+
+def estimator_of(design: Design) -> ReservoirEstimator:
+    """The fitted estimator for a design."""
     if design.core.kind == "dense":
-        raise InputError(f"{path} is a dense layer, which has no estimator: use `Design.load`")
+        raise InputError("a dense layer has no estimator: use `Design.load`")
     if design.settings.get("estimator") == ReservoirTransformer.__name__:
         return ReservoirTransformer.from_design(design)
     return (ReservoirClassifier if design.labels else ReservoirRegressor).from_design(design)

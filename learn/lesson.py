@@ -58,6 +58,11 @@ def hold_out(scored: np.ndarray) -> np.ndarray:
     return held_out
 
 
+def usual_washout(xs: list[Floats]) -> int:
+    """A tenth of a sequence, up to 200 rows."""
+    return min(200, int(np.median([len(x) for x in xs])) // 10)
+
+
 def past_washout(xs: list[Floats], washout: int) -> np.ndarray:
     """For each row of some sequences, whether it counts."""
     scored = np.concatenate([np.arange(len(x)) >= washout for x in xs])

@@ -28,14 +28,14 @@ def memory_curve(states: ArrayLike, inputs: ArrayLike, max_delay: int) -> Floats
     cut = len(x) * 2 // 3
     x = (x - x[:cut].mean(axis=0)) / (x[:cut].std(axis=0) + 1e-300 + (np.ptp(x[:cut], axis=0) == 0))
 
-    def errors(fitted: int, end: int, penalty: float) -> Floats:
-        ridge = Ridge(Moments(x.shape[1]).add(x[:fitted], past[:fitted]), penalty)
-        weights = np.column_stack([ridge.weights(k, x.shape[1]) for k in range(max_delay)])
-        recalled = (x[fitted:end] - ridge.feature_means) @ weights + ridge.target_means
-        return np.mean((recalled - past[fitted:end]) ** 2, axis=0)
+    def errors(fitted: int, end: int) -> Floats:
+        """[penalty, delay]."""
+        moments = Moments(x.shape[1]).add(x[:fitted], past[:fitted])
+        recalled = (Ridge(moments, 10.0**p).predict(x[fitted:end]) for p in range(-10, 2))
+        return np.array([np.mean((r - past[fitted:end]) ** 2, axis=0) for r in recalled])
 
-    penalty = min(10.0 ** np.arange(-10, 1), key=lambda p: errors(cut * 3 // 4, cut, p).sum())
-    return np.maximum(1 - errors(cut, len(x), penalty) / past[cut:].var(axis=0), 0)
+    best = errors(cut * 3 // 4, cut).argmin(axis=0)
+    return np.maximum(1 - errors(cut, len(x))[best, range(max_delay)] / past[cut:].var(axis=0), 0)
 
 
 def memory_capacity(states: ArrayLike, inputs: ArrayLike, max_delay: int) -> float:

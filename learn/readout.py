@@ -38,10 +38,13 @@ class IntegerFit:
     bias: int
     shift: int
 
+    def outputs(self, states: Floats) -> Floats:
+        """What the chip would make of each row."""
+        return np.floor((states @ self.weights + self.bias) / 2**self.shift)
+
     def squared_errors(self, states: Floats, target: Floats) -> Floats:
-        """What the chip would get wrong in each row."""
-        outputs = np.floor((states @ self.weights + self.bias) / 2**self.shift)
-        return np.asarray((outputs - target) ** 2)
+        """What it would get wrong."""
+        return np.asarray((self.outputs(states) - target) ** 2)
 
 
 @dataclass(frozen=True)

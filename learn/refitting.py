@@ -10,7 +10,7 @@ from bitpond.model.signals import is_sequence_list
 from bitpond.model.spec import Floats, Ints
 
 from .base import ReservoirEstimator, check_count, one_thread
-from .lesson import Lesson, batches, hold_out, past_washout
+from .lesson import Lesson, batches, hold_out, past_washout, usual_washout
 from .mixture import fit_mixture
 from .online import LMS_HEADROOM, Rls, rescaled
 from .readout import ReadoutFit, fit_readout
@@ -31,7 +31,7 @@ class Refittable(ReservoirEstimator):
         """Fit a new readout, and nothing else, to the states of the model or of a board."""
         xs, core = self._signals(X), self._core
         ys = as_targets(y, xs, is_sequence_list(X))[0]
-        self.washout_, backend = self._washout(xs), on or core.model()
+        self.washout_, backend = self.washout_for(xs), on or core.model()
         scored = past_washout(xs, self.washout_)
 
         def seen() -> Iterator[tuple[Ints, Floats, Any]]:
@@ -62,7 +62,7 @@ class Refittable(ReservoirEstimator):
             raise InputError("partial_fit continues one series, so X cannot be a list of sequences")
         (x,) = xs = self._signals(X)
         if self._stream is None:
-            self._stream = (self._core.model(), -min(self._washout(xs), len(x) // 2))
+            self._stream = (self._core.model(), -min(self.washout_for(xs), len(x) // 2))
         if not hasattr(self, "_rls"):
             self._rls = Rls.near(self._core.readout)
         backend, settled = self._stream
@@ -114,8 +114,9 @@ class Refittable(ReservoirEstimator):
             backend, Lesson(rows, marks, targets, scored, held_out), core.reservoir.nodes
         )
 
-    def _washout(self, xs: list[Floats]) -> int:
+    def washout_for(self, xs: list[Floats]) -> int:
+        """How many of each sequence's first rows are left out."""
         if self.washout is None:
-            return min(200, int(np.median([len(x) for x in xs])) // 10)
+            return usual_washout(xs)
         check_count("washout", self.washout, 0, 2**62)
         return self.washout

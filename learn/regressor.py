@@ -115,7 +115,7 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
         xs = self._signals(X, fitting=True)
         ys, output_names, flat = as_targets(y, xs, is_sequence_list(X))
         scaling = choose_scaling(xs, ys, self._input_names(xs[0].shape[1]), output_names)
-        self.washout_ = self._washout(xs)
+        self.washout_ = self.washout_for(xs)
         scored = past_washout(xs, self.washout_)
         x, marks = np.concatenate(xs), sequence_marks([len(x) for x in xs])
         if self.noise:
@@ -142,7 +142,7 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
         xs = self._signals(X)
         ys, _, _ = as_targets(y, xs, is_sequence_list(X))
         settled = np.concatenate(
-            [np.arange(len(x)) >= min(self._washout([x]), len(x) // 2) for x in xs]
+            [np.arange(len(x)) >= min(self.washout_for([x]), len(x) // 2) for x in xs]
         )
         weights = None if sample_weight is None else np.asarray(sample_weight)[settled]
         predicted = self.design_.predict(xs)[settled]

@@ -64,6 +64,11 @@ class Ridge:
         """The weights of the first `size` features, with the others left out."""
         return np.asarray(solve_triangular(self.factor[:size, :size], self._gains[:size, target]))
 
+    def predict(self, features: Any) -> Floats:
+        """[row, target], from all the features."""
+        weights = solve_triangular(self.factor, self._gains, check_finite=False)
+        return (features - self.feature_means) @ weights + self.target_means
+
     def unexplained(self) -> Floats:
         """For each target, what the fit minimised: its mean squared error plus its penalty."""
         return self._target_variances - (self._gains**2).sum(axis=0)

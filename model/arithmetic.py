@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from .errors import InputError
+from .footprint import Footprint
 from .spec import Ints, Spec, check_choice, check_range
 
 LENGTHS = tuple(1 << bits for bits in range(4, 13))
@@ -63,6 +64,11 @@ class Stochastic(Spec):
         """How far the hardware can be unrolled. Noisy lanes cannot share their comparators."""
         return min(self.length, MAX_NOISY_LANES) if self.noisy else self.length
 
+    def footprint(self, fan_in: int, lanes: int) -> Footprint:
+        """About what the weighted mean's datapath takes."""
+        comparators = 1.15 * self.operand_bits * (2 * fan_in - 1)
+        return Footprint(80 * fan_in + lanes * (3 + (comparators if self.noisy else 1.45 * fan_in)))
+
 
 class Fixed(Spec):
     """Binary multipliers, with weights and states of `width` bits."""
@@ -94,6 +100,10 @@ class Fixed(Spec):
     def weight_budget(self) -> int:
         """What one neuron's |weights| add up to: just under 1, so that no sum overflows."""
         return self.weight_unit - 1
+
+    def footprint(self, fan_in: int, lanes: int) -> Footprint:
+        """About what the weighted mean's datapath takes."""
+        return Footprint(fan_in * (7 * self.width - 20), multipliers=fan_in)
 
 
 Arithmetic: TypeAlias = Annotated[Stochastic | Fixed, Field(discriminator="kind")]

@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from .arithmetic import STATE_BITS
 from .errors import InputError
+from .footprint import Footprint
 from .memory import Region, reservoir_regions
 from .ports import Backend, Mark, Ports
 from .reservoir_core import ReservoirCore
@@ -72,6 +73,20 @@ class Classifier(ReservoirCore):
     def regions(self) -> dict[str, Region]:
         scores = Region({"weight": (self.weight_bits, self.weights.ravel())})
         return reservoir_regions(self.reservoir) | {"readout": scores}
+
+    @property
+    def scores_in_logic(self) -> bool:
+        """Earlier segments' scores would take four block RAMs, which fixed point cannot spare."""
+        return self.reservoir.arithmetic.kind == "fixed" and self.classes <= 16
+
+    def footprint(self, lanes: int) -> Footprint:
+        sums = ((POOLED_BITS + self.step_bits, self.reservoir.nodes + 1),)
+        own = Footprint(560, 1 + (sums[0][0] > 16), sums, self.score_bits)
+        if self.segments > 1 and self.scores_in_logic:
+            own += Footprint(1.8 * self.score_bits * self.classes)
+        elif self.segments > 1:
+            own += Footprint(memories=((self.score_bits, self.classes),))
+        return super().footprint(lanes) + own
 
     def structure(self) -> dict[str, Any]:
         return super().structure() | self.model_dump(exclude={"reservoir", "weights"})

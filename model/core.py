@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from .memory import Region
+from .footprint import Footprint
+from .memory import WORD_BITS, Region
 from .ports import Backend, Ports
 from .spec import Ints, Spec, check_choice
 
@@ -62,6 +63,15 @@ class Core(Spec):
     def rough_clocks(self, lanes: int | None = None) -> int:
         """About how many clocks a row takes, for budgets and time-outs."""
         raise NotImplementedError
+
+    def footprint(self, lanes: int) -> Footprint:
+        """About what the hardware takes. Here, its regions; each kind adds the rest."""
+        columns = (
+            (min(WORD_BITS, left), region.rows)
+            for region in self.regions().values()
+            for left in range(sum(region.widths.values()), 0, -WORD_BITS)
+        )
+        return Footprint(memories=tuple(columns))
 
     def slowest_row(self) -> int:
         """More clocks than any build of this core can spend on one row."""

@@ -9,6 +9,7 @@ from pydantic import model_validator
 from .arithmetic import LENGTHS
 from .core import Core
 from .errors import InputError
+from .footprint import Footprint
 from .memory import Region
 from .ports import Backend, Ports
 from .reservoir import MAX_CHANNELS
@@ -94,6 +95,14 @@ class Dense(Core):
         return int(
             (neurons + 1) * (inputs * (self.length // self.lanes(lanes) + bool(self.stdp)) + 20)
         )
+
+    def footprint(self, lanes: int) -> Footprint:
+        neurons, inputs = self.weights.shape
+        memories = [(self.length.bit_length(), inputs)] + [(5, inputs + neurons)] * 2 * bool(
+            self.stdp
+        )
+        cells = 250 + 5 * lanes + 300 * bool(self.stdp)
+        return super().footprint(lanes) + Footprint(cells, memories=tuple(memories))
 
     def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
         return np.asarray(((rows < 0) | (rows > self.length)).any(axis=1))

@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from .arithmetic import STATE_BITS
 from .errors import InputError
+from .footprint import Footprint
 from .memory import Region, reservoir_regions
 from .ports import Backend, Mark, Ports
 from .reservoir_core import ReservoirCore
@@ -182,9 +183,16 @@ class Forecaster(ReservoirCore):
             changes["lms"] = self.lms.replace(residues=residues[:, :-1])
         return self.replace(**changes)
 
-    def rough_clocks(self, lanes: int | None = None) -> int:
-        passes = self.target_words + bool(self.stdp) + bool(self.gate.nodes)
-        return super().rough_clocks(lanes) + passes * (self.reservoir.nodes + 15)
+    @property
+    def passes(self) -> int:
+        return self.outputs + bool(self.gate.nodes) + max(self.target_words, bool(self.stdp))
+
+    def footprint(self, lanes: int) -> Footprint:
+        kept = {*self.differenced, *self.anchors} - {NONE}, set(self.feedback) - {NONE}
+        cells = 200 + 1.5 * self.word_bits * sum(map(len, kept)) + 15 * (self.word_bits - 16)
+        cells += 50 * len(self.gate.nodes) + 280 * bool(self.lms) + 480 * bool(self.stdp)
+        activity = ((5, self.reservoir.nodes),) * 3 * bool(self.stdp)
+        return super().footprint(lanes) + Footprint(cells, 1 + bool(self.lms), activity)
 
     def structure(self) -> dict[str, Any]:
         return super().structure() | self.model_dump(

@@ -8,6 +8,7 @@ from pydantic import model_validator
 from .activation import SEGMENTS
 from .arithmetic import STATE_BITS, Arithmetic, check_weights
 from .errors import InputError
+from .footprint import Footprint
 from .spec import IntArray, Spec, check_range, check_shape, signed_range
 
 MAX_NEURONS = 8192
@@ -73,6 +74,13 @@ class Reservoir(Spec):
     def fan_in(self) -> int:
         """Synapses per active neuron."""
         return int(self.sources.shape[1])
+
+    def footprint(self, lanes: int) -> Footprint:
+        """About what the pipeline and its copies of the states take."""
+        arithmetic = self.arithmetic
+        widths = [arithmetic.state_bits] + [arithmetic.operand_bits] * self.fan_in
+        states = tuple((width, 2 * self.nodes) for width in widths)
+        return arithmetic.footprint(self.fan_in, lanes) + Footprint(340, 3, states)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

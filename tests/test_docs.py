@@ -25,10 +25,11 @@ def test_python_examples(page, tmp_path, monkeypatch):
     exec(code, {})
 
 
-def test_the_tutorials_commands(bitpond):
+@pytest.mark.parametrize("page", sorted(page for page in PAGES if blocks(page, "sh")))
+def test_commands(page, bitpond):
     Path("data.csv").write_text(to_csv(["level"], mackey_glass(400)))
-    commands = re.findall(r"^bitpond (.*)", blocks("cli.md", "sh"), re.MULTILINE)
-    assert [bitpond(command).status for command in commands] == [0] * 4
+    commands = re.findall(r"^bitpond (.*)", blocks(page, "sh"), re.MULTILINE)
+    assert {bitpond(command).status for command in commands} == {0}
 
 
 @pytest.mark.parametrize("example", sorted(path.name for path in ROOT.glob("examples/*.py")))

@@ -5,6 +5,7 @@ import pytest
 
 from bitpond.host.data import to_csv
 from bitpond.learn import load, mackey_glass, narma10, nmse
+from bitpond.model import Design
 
 
 def test_the_score_is_that_of_the_saved_design_on_unseen_rows(project):
@@ -28,7 +29,9 @@ def test_test_rows_choose_nothing(project):
     series[490:] = np.random.default_rng(0).uniform(-5, 5, 110)
     Path("other.csv").write_text(to_csv(["level"], series))
     outcome = project("train other.csv -o m.json --neurons 24 --length 16")
-    assert Path("m.json").read_text() == Path("model.json").read_text()
+    assert Design.load("m.json").replace(settings={}) == Design.load("model.json").replace(
+        settings={}
+    )
     assert "samples lay outside the design's input range" in outcome.err
 
 

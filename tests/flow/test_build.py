@@ -7,6 +7,8 @@ from contextlib import closing
 import pytest
 from designs import design_of, random_forecaster
 
+from bitpond.boards.catalog import BOARDS
+from bitpond.boards.estimate import estimate
 from bitpond.flow import build as building
 from bitpond.flow.build import build
 from bitpond.flow.emulate import emulate
@@ -49,6 +51,12 @@ def test_the_bitstream_and_its_manifest(built):
     assert (
         json.loads((folder / "manifest.json").read_text())["design_id"] == DESIGN.core.design_id()
     )
+
+
+def test_the_estimate_is_within_15_percent(built):
+    guess = estimate(DESIGN.core, BOARDS["icebreaker"])
+    for name in ("lanes", "logic_cells", "block_rams", "dsps", "samples_per_second"):
+        assert getattr(guess, name) == pytest.approx(getattr(built[1], name), rel=0.15)
 
 
 def test_an_unchanged_build_is_not_repeated(built, monkeypatch):

@@ -1,0 +1,44 @@
+"""What a build would give, in a millisecond."""
+
+from dataclasses import dataclass
+
+from bitpond.model import Core
+from bitpond.model.footprint import Footprint
+
+from .catalog import Board
+from .family import Family
+from .top import buffer_bytes
+
+LINK_CELLS = 1100
+CROWDED = 0.92
+"""Beyond this share of the logic cells, a design may well fail to route."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A build's figures, link included, under the names that its manifest has."""
+
+    lanes: int
+    logic_cells: int
+    block_rams: int
+    dsps: int
+    clock_mhz: float
+    samples_per_second: int
+    fits: bool
+
+
+def estimate(core: Core, board: Board, lanes: int | None = None) -> Estimate:
+    """The figures at the given lanes, or at the most that fit, as `build` would choose."""
+    family = board.family()
+    choices = [core.lanes(lanes)] if lanes else core.lane_counts()[::-1]
+    estimates = [_estimate(core, board, family, count) for count in choices]
+    return next((e for e in estimates if e.fits), estimates[-1])
+
+
+def _estimate(core: Core, board: Board, family: Family, lanes: int) -> Estimate:
+    buffers = ((8, buffer_bytes(core, board)),) * 2 * (board.buffer_ram != "huge")
+    footprint = core.footprint(lanes) + Footprint(LINK_CELLS, memories=buffers)
+    used, (cells, rams, dsps) = family.usage(footprint), family.capacity
+    fits = used[0] <= CROWDED * cells and used[1] <= rams and used[2] <= dsps
+    mhz = family.likely_mhz(footprint)
+    return Estimate(lanes, *used, mhz, round(mhz * 1e6 / core.rough_clocks(lanes)), fits)

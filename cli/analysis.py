@@ -1,0 +1,135 @@
+"""`bitpond report` and `bitpond tune`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from .console import progress, show
+from .options import (
+    BoardName,
+    Data,
+    Folder,
+    Horizon,
+    Inputs,
+    Json,
+    Model,
+    Seed,
+    SequenceColumn,
+    Target,
+    TestFile,
+    TestShare,
+)
+from .training import score_lines, training_data
+
+if TYPE_CHECKING:
+    from bitpond.flow.trials import Trial
+
+
+def report(
+    model: Model,
+    data: Data,
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="FILE.html", help="The page to write.")
+    ],
+    test: TestFile = None,
+    sequence: SequenceColumn = None,
+    board: BoardName = "icebreaker",
+    build: Annotated[
+        Path | None, Option(metavar="DIR", help="Show this build's cost in place of an estimate.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write one HTML page: scores, diagnostics of the reservoir, hardware cost and advice."""
+    with progress() as tell:
+        from bitpond.flow.report import report
+        from bitpond.host.data import read_inputs
+        from bitpond.model import Design
+        from bitpond.model.files import check_file
+
+        check_file(output, inputs=[model, data, test])
+        design = Design.load(model)
+        dataset = read_inputs(data, design, sequence, with_targets=True)
+        tested = read_inputs(test, design, sequence, with_targets=True) if test else None
+        made = report(design, dataset, output, test=tested, board=board, build=build, progress=tell)
+    result = {"report": output, **(made.trained.figures() if made.trained else {})}
+    result |= {
+        "diagnostics": made.diagnosis.figures(),
+        "cost": asdict(made.cost),
+        "advice": made.advice,
+    }
+    show(as_json, result, "\n".join([f"Wrote {output}.", *(f"- {line}" for line in made.advice)]))
+
+
+def tune(
+    data: Data,
+    output: Folder = Path("build/tune"),
+    vary: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=A,B|LOW:HIGH",
+            help="One of train's settings and its values; may be repeated. Default: spectral "
+            "radius against stream length, or with --trials, kind, neurons, length and fan-in.",
+        ),
+    ] = None,
+    trials: Annotated[
+        int | None, Option(help="Optimise with Optuna, in place of sweeping a grid.")
+    ] = None,
+    board: BoardName = "icebreaker",
+    rate: Annotated[float, Option(min=0, help="The samples/s that the winner must reach.")] = 0,
+    target: Target = "",
+    inputs: Inputs = "",
+    horizon: Horizon = None,
+    sequence: SequenceColumn = None,
+    test: TestFile = None,
+    test_share: TestShare = 0.2,
+    seed: Seed = 0,
+    jobs: Annotated[int | None, Option(help="Processes. Default: one for each core.")] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run the trials on this Dask cluster.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Search for the best design that fits a board. Run it again to resume."""
+    with progress() as tell:
+        from bitpond.flow.space import parse_space
+        from bitpond.flow.tune import tune
+
+        dataset, tested = training_data(data, test, inputs, target, sequence)
+        tuned = tune(
+            dataset,
+            output,
+            parse_space(vary or []),
+            trials=trials,
+            board=board,
+            rate=rate,
+            test=tested,
+            test_share=test_share,
+            horizon=horizon,
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=tell,
+        )
+    result = {"model": tuned.files[0], "best": asdict(tuned.best), "resumed": tuned.resumed}
+    result |= {name: list(map(asdict, getattr(tuned, name))) for name in ("front", "trials")}
+    failed = [trial.problem for trial in tuned.trials if trial.problem]
+    lines = [f"{len(tuned.trials)} trials. The front, with estimated costs; * is the choice:"]
+    lines.append(f"  {'validation error':>16}{'cells':>8}{'samples/s':>12}  settings")
+    shown = tuned.front if tuned.best in tuned.front else [*tuned.front, tuned.best]
+    lines += [_trial_line(trial, trial == tuned.best) for trial in shown]
+    lines += [f"{len(failed)} failed, the first because {problem}." for problem in failed[:1]]
+    lines += [f"Wrote {', '.join(map(str, tuned.files))}.", *score_lines(tuned.trained)]
+    show(as_json, result | tuned.trained.figures(), "\n".join(lines))
+
+
+def _trial_line(trial: "Trial", chosen: bool) -> str:
+    assert trial.cost
+    values = {n: f"{v:.3g}" if isinstance(v, float) else v for n, v in trial.settings.items()}
+    return (
+        f"{' *'[chosen]} {trial.error:>16.3g}{trial.cost.logic_cells:>8,}"
+        f"{trial.cost.samples_per_second:>12,}  "
+        + " ".join(f"{name}={value}" for name, value in values.items())
+        + " (does not fit)" * (not trial.cost.fits)
+    )
