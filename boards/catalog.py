@@ -54,6 +54,18 @@ BOARDS = {
             programmer="ice40_generic",
             to_sram=None,
         ),
+        *(
+            Board(
+                f"ulx3s-{size}f",
+                f"ULX3S (ECP5 {size}F)",
+                f"amaranth_boards.ulx3s:ULX3S_{size}F_Platform",
+                baud=3_000_000,
+                buffer_bytes=16384,
+                usb_id=(0x0403, 0x6015),
+                programmer="ulx3s",
+            )
+            for size in (12, 25, 45, 85)
+        ),
     ]
 }
 

@@ -24,6 +24,8 @@ class Family:
     """A platform's PLL and the command lines of its tools."""
 
     placer: str
+    extra: str | None = None
+    """The optional dependency that installs the tools, if they do not come by default."""
     suffix: str
     resources: dict[str, str]
     """nextpnr's names for `logic_cells`, `block_rams` and `dsps`."""
@@ -33,8 +35,8 @@ class Family:
     """The chip's logic cells, block RAMs and DSP blocks."""
     ram_shapes: tuple[tuple[int, int], ...]
     """Each (width, depth) that a block RAM can have, with a read port and a write port."""
-    small_ram: tuple[int, float]
-    """Memories of up to so many bits are made of logic, at so many cells a bit."""
+    shallow_ram: tuple[int, float]
+    """Memories of up to so many rows are made of logic, at so many cells a bit."""
     cell_factor = 1.0
     """The chip's logic cells for one of an iCE40's."""
 
@@ -48,9 +50,9 @@ class Family:
 
     def usage(self, footprint: Footprint) -> tuple[int, int, int]:
         """About how much of the `capacity` a footprint takes."""
-        cells, rams, (small, per_bit) = footprint.cells * self.cell_factor, 0, self.small_ram
+        cells, rams, (shallow, per_bit) = footprint.cells * self.cell_factor, 0, self.shallow_ram
         for width, depth in footprint.memories:
-            if width * depth <= small:
+            if depth <= shallow:
                 cells += width * depth * per_bit
             else:
                 rams += min(-(-width // w) * -(-depth // d) for w, d in self.ram_shapes)

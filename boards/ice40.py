@@ -26,7 +26,7 @@ class Ice40(Family):
     }
 
     ram_shapes = ((16, 256), (8, 512), (4, 1024), (2, 2048))
-    small_ram = (64, 1.5)
+    shallow_ram = (4, 1.0)
 
     def __init__(self, platform: Any) -> None:
         super().__init__(platform)

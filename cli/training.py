@@ -24,7 +24,7 @@ from .options import (
 
 if TYPE_CHECKING:
     from bitpond.flow.scoring import Trained
-    from bitpond.host.data import Dataset
+    from bitpond.host.dataset import Dataset
 
 
 def train(

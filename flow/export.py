@@ -46,10 +46,11 @@ def write_verilog(
     announce_yosys(progress)
     progress("Generating Verilog")
     verilog = verilog_text(design, lanes, module)
-    clocks = CompiledSimulation(core, verilog.encode()).clocks()
+    simulation = CompiledSimulation(core, verilog.encode())
+    clocks, shown = simulation.clocks(), simulation.state_lanes
     samples = min(200, max(8, BENCH_CLOCKS // clocks.per_row))
-    files = testbench_files(core, *stimulus(core.ports, samples), module)
-    files |= {f"{module}.v": verilog, f"{module}.md": datasheet(design, module, clocks)}
+    files = testbench_files(core, *stimulus(core.ports, samples), module, shown)
+    files |= {f"{module}.v": verilog, f"{module}.md": datasheet(design, module, clocks, shown)}
     write_files(folder, files)
     return folder / f"{module}.v"
 

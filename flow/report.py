@@ -10,7 +10,7 @@ import jinja2
 
 from bitpond.boards.catalog import find_board
 from bitpond.boards.estimate import Estimate, estimate
-from bitpond.host.data import Dataset
+from bitpond.host.dataset import Dataset
 from bitpond.learn import diagnose, estimator_of
 from bitpond.learn.diagnosis import Diagnosis
 from bitpond.model import Design, InputError

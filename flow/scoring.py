@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import train_test_split
 
-from bitpond.host.data import Dataset
+from bitpond.host.dataset import Dataset
 from bitpond.learn import nmse
 from bitpond.learn.baselines import LinearBaseline, pooled_baseline
 from bitpond.model import Design, InputError

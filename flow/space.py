@@ -77,7 +77,8 @@ def checked_space(space: Space, estimator: Any) -> Space:
                 raise InputError(f"a span of {name} must run from a number to a larger one")
         else:
             result[name] = list(dict.fromkeys(typed(name, value) for value in values))
-    if set(space) & set(RANDOM_WIRING_SETTINGS) and estimator.wiring == "grown":
+    networks = "delay" not in result.get("kind", [])
+    if set(space) & set(RANDOM_WIRING_SETTINGS) and estimator.wiring == "grown" and networks:
         result.setdefault("wiring", ["random"])
     return result
 

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bitpond.host.data import Dataset, read_inputs
+from bitpond.host.data import read_inputs
+from bitpond.host.dataset import Dataset
 from bitpond.host.driver import BoardDriver
 from bitpond.learn import ReservoirClassifier, ReservoirRegressor
 from bitpond.learn.topologies import TOPOLOGIES
@@ -116,12 +117,14 @@ def _named(design: Design, data: Dataset) -> Design:
         "named_inputs": data.named,
         "sequence_column": data.sequence_column,
         "label_column": data.label_column,
+        "label_source": data.label_source,
         "flat_targets": len(data.target_names) == 1,
     }
     return design.replace(
         inputs=renamed(design.inputs, data.input_names),
         outputs=renamed(design.outputs, data.target_names),
         settings=design.settings | columns,
+        front_end=data.front_end,
     )
 
 

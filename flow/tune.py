@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bitpond.boards.catalog import find_board
-from bitpond.host.data import Dataset
+from bitpond.host.dataset import Dataset
 from bitpond.learn.base import check_count
 from bitpond.model import InputError
 from bitpond.model.files import check_folder, write_files

@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from bitpond.model import Core, Mark
 from bitpond.model.memory import WORD_BITS
+from bitpond.model.protocol import IDENTITY
 
 from .memory import bus
 from .pipeline import flow, handshake
@@ -16,11 +17,13 @@ MARKS = data.StructLayout({str(mark.name).lower(): 1 for mark in Mark})
 
 
 class CoreHardware(wiring.Component):
-    """Rows go in on `i` and come out on `o`, one signed word per transfer.
+    """Rows go in on `i` and come out on `o`, one signed word per transfer or, if the ports
+    say so, a whole input row with its first word lowest.
 
     `i.p.marks.feed_back` applies to its own word; the other marks are read with a row's last word.
-    `o.p.last` ends an output row. `states` shows each state as it is made, for checking. `idle`
-    says that all rows so far are answered; only then may `bus` be used, and it may be left open.
+    `o.p.last` ends an output row. `states` shows the states as they are made, `state_lanes` at a
+    time, for checking. `idle` says that all rows so far are answered; only then may `bus` be used,
+    and it may be left open.
     """
 
     i: Any
@@ -29,17 +32,21 @@ class CoreHardware(wiring.Component):
     idle: Signal
     bus: Any
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Core, state_lanes: int = 1) -> None:
         self.core, ports = core, core.ports
         self.regions = core.regions()
-        self.bus_signature = bus(max(ports.states, *(r.rows for r in self.regions.values())))
-        word_in = data.StructLayout({"data": signed(ports.input_bits), "marks": MARKS})
+        self.bus_signature = bus(
+            max(IDENTITY.size, ports.states, *(r.rows for r in self.regions.values()))
+        )
+        word_in = data.StructLayout(
+            {"data": signed(ports.input_bits * ports.beat_words), "marks": MARKS}
+        )
         word_out = data.StructLayout({"data": signed(ports.output_bits), "last": 1})
         super().__init__(
             {
                 "i": In(handshake(word_in)),
                 "o": Out(handshake(word_out)),
-                "states": Out(flow(signed(WORD_BITS))),
+                "states": Out(flow(signed(WORD_BITS * state_lanes))),
                 "idle": Out(1),
                 "bus": In(self.bus_signature),
             }

@@ -145,7 +145,8 @@ class ForecasterHardware(ReservoirCoreHardware):
         self, m: Module, rule: Stdp, started: Value, marks: Any, restart: Value
     ) -> Value:
         """Add STDP. Returns whether it is busy."""
-        stdp = Plasticity(rule, self.core.reservoir, self.regions)
+        assert self.core.network
+        stdp = Plasticity(rule, self.core.network, self.regions)
         m.submodules.stdp = ResetInserter(staged(m, restart))(stdp)
         wiring.connect(m, self.reservoir.o, stdp.i)
         wiring.connect(m, stdp.update, self.contents.port("weights_update"))

@@ -3,20 +3,22 @@
 from collections.abc import Callable
 from typing import Any
 
-from bitpond.model import Classifier, Core, Dense, Forecaster
+from bitpond.model import Classifier, Core, DelayClassifier, Dense, Forecaster
 
 from .classifier import ClassifierHardware
 from .core import CoreHardware
+from .delay_classifier import DelayClassifierHardware
 from .dense import DenseHardware
 from .forecaster import ForecasterHardware
 
 _HARDWARE: dict[type[Core], Callable[[Any, int], CoreHardware]] = {
     Forecaster: ForecasterHardware,
+    DelayClassifier: DelayClassifierHardware,
     Dense: DenseHardware,
     Classifier: ClassifierHardware,
 }
 
 
 def hardware(core: Core, lanes: int | None = None) -> CoreHardware:
-    """The Amaranth component for a core, working on `lanes` stream bits per clock."""
+    """The Amaranth component for a core, with `lanes` of its datapath side by side."""
     return _HARDWARE[type(core)](core, core.lanes(lanes))

@@ -20,9 +20,10 @@ from amaranth.lib.wiring import In, Out
 from bitpond.model.ports import MARK_BITS
 from bitpond.model.protocol import IDENTITY, IDENTITY_COLUMN, VERSION, Op
 
+from .beats import gathered
 from .core import CoreHardware
 from .memory import BUS_LATENCY
-from .pipeline import counter, flow, history, staged
+from .pipeline import counter, flow, handshake, history, staged
 from .transport import BYTES, Transport
 from .uart import UartReceiver, UartTransmitter
 
@@ -44,10 +45,18 @@ class Interpreter(wiring.Component):
         word_bytes = ports.input_bits // 8
 
         op, argument, left = Signal(MARK_BITS + 1), Signal(32), Signal(2)
-        _, last_word = counter(m, ports.input_words, core.i.valid & core.i.ready)
+        words, word, marks = handshake(0).create(), argument[-ports.input_bits :], op
+        _, last_word = counter(m, ports.input_words, words.valid & words.ready)
+        beats = words
+        if ports.whole_rows:
+            beats, marks = gathered(m, words, word, ports.input_words), Signal(MARK_BITS)
+            word = beats.p
+            with m.If(words.ready):
+                m.d.sync += marks.eq(op)
+        m.d.comb += [core.i.valid.eq(beats.valid), beats.ready.eq(core.i.ready)]
         m.d.comb += [
-            core.i.p.data.eq(argument[-ports.input_bits :]),
-            core.i.p.marks.eq(op),
+            core.i.p.data.eq(word),
+            core.i.p.marks.eq(marks),
             bus.w_data.eq(argument[-16:]),
         ]
 
@@ -61,7 +70,7 @@ class Interpreter(wiring.Component):
         read = Mux(staged(m, bus.column == IDENTITY_COLUMN), identity, stored)
         m.d.sync += self.replies.data.eq(Mux(bus.enable, read, core.o.p.data.word_select(index, 8)))
 
-        access, idle = Signal(), staged(m, core.idle)
+        access, idle = Signal(), staged(m, core.idle & ~beats.valid)
         settled = history(m, access, BUS_LATENCY + 1)[-1]
         m.d.sync += bus.write.eq(0)
         with m.FSM():
@@ -85,10 +94,10 @@ class Interpreter(wiring.Component):
                     with m.Elif(left == 0):
                         m.next = "word"
             with m.State("word"):
-                m.d.comb += core.i.valid.eq(1)
-                with m.If(core.i.ready & last_word):
+                m.d.comb += words.valid.eq(1)
+                with m.If(words.ready & last_word):
                     m.next = "fetch"
-                with m.Elif(core.i.ready):
+                with m.Elif(words.ready):
                     m.next = "decode"
             with m.State("wait"), m.If(idle):
                 m.next = "execute"

@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 
 from bitpond.model.memory import STATES_COLUMN, WORD_BITS, Region, address_bits
 
-BUS_LATENCY = 3
+BUS_LATENCY = 5
 """Clocks from a steady column and row, with `enable` high, to their word in `r_data`."""
 
 

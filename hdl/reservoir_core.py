@@ -3,19 +3,22 @@
 from amaranth import Module, Mux, Value
 from amaranth.lib import wiring
 
+from bitpond.model import DelayLoop
 from bitpond.model.reservoir_core import ReservoirCore
 
 from .core import CoreHardware
+from .delay import SerialLoop
 from .memory import Contents, attach
 from .reservoir import ReservoirHardware
 
 
 class ReservoirCoreHardware(CoreHardware):
-    """A core with a reservoir, whose wiring is in RAM."""
+    """A core with a reservoir that gives one state in each clock."""
 
     def __init__(self, core: ReservoirCore, lanes: int) -> None:
         super().__init__(core)
-        self.reservoir = ReservoirHardware(core.reservoir, lanes)
+        r = core.reservoir
+        self.reservoir = SerialLoop(r) if isinstance(r, DelayLoop) else ReservoirHardware(r, lanes)
         self.contents = Contents(self.regions, self.bus_signature)
 
     def reservoir_module(self, peek: Value | int = 0) -> Module:

@@ -11,7 +11,6 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bitpond.model import Core, InputError
-from bitpond.model.memory import WORD_BITS
 from bitpond.model.ports import MARK_BITS
 
 from .core import CoreHardware
@@ -49,14 +48,14 @@ class AxiCore(wiring.Component):
             {
                 "s_axis_tvalid": In(1),
                 "s_axis_tready": Out(1),
-                "s_axis_tdata": In(ports.input_bits),
+                "s_axis_tdata": In(len(core.i.p.data)),
                 "s_axis_tuser": In(MARK_BITS),
                 "m_axis_tvalid": Out(1),
                 "m_axis_tready": In(1),
                 "m_axis_tdata": Out(ports.output_bits),
                 "m_axis_tlast": Out(1),
                 "state_valid": Out(1),
-                "state_data": Out(WORD_BITS),
+                "state_data": Out(len(core.states.data)),
             }
         )
 

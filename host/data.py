@@ -2,20 +2,24 @@
 
 import csv
 import gzip
-import hashlib
 import io
 import re
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bitpond.model import Design, InputError
+from bitpond.model import Cochlea, Columns, Design, InputError
+from bitpond.model.front_end import FrontEnd
 from bitpond.model.spec import Floats, Ints
 
+from . import audio, images
+from .dataset import Dataset
+from .folders import read_files
+from .images import image_columns
 from .tables import Table, array_table, text_table
 from .ts_format import parse_ts
 
@@ -24,38 +28,13 @@ _SEQUENCE_NAME = re.compile(r"(sequence|seq|case|trial|recording)([ _]?(id|no))?
 _LABEL_NAME = re.compile(r"label|class", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Dataset:
-    """Sequences of inputs, with a label for each, or the targets' values at the same rows."""
-
-    input_names: list[str]
-    inputs: list[Floats]
-    labels: list[Any] | None = None
-    target_names: list[str] = field(default_factory=list)
-    targets: list[Floats] = field(default_factory=list)
-    sequence_column: str | None = None
-    named: bool = False
-    inputs_chosen: bool = False
-    label_column: str | None = None
-
-    def digest(self, *, with_targets: bool = False) -> str:
-        """A fingerprint of the inputs, or of all the data."""
-        lengths = [len(sequence) for sequence in self.inputs]
-        found = hashlib.sha256(repr((lengths, self.labels if with_targets else None)).encode())
-        for values in self.inputs + self.targets * with_targets:
-            found.update(values.tobytes())
-        return found.hexdigest()[:16]
-
-    def targets_ahead(self, horizon: int) -> list[Floats] | None:
-        """What each row should predict, if known. The last rows' targets are filler."""
-        return [np.roll(values, -horizon, axis=0) for values in self.targets] or None
-
-
 def read_table(path: Path | str) -> Table:
-    """A text table (`.gz` too) or an `.npy` array."""
+    """A text table (`.gz` too), an `.npy` array, or a recording's samples."""
     path = _checked(path)
     if path.suffix.lower() == ".json":
         raise InputError(f"{path} is JSON, not a table: are the arguments in the right order?")
+    if path.suffix.lower() in audio.SUFFIXES:
+        return array_table(audio.read_recording(path)[0], str(path))
     if path.suffix.lower() != ".npy":
         return text_table(_read_text(path), str(path))
     try:
@@ -69,11 +48,28 @@ def read_dataset(
     inputs: Sequence[str] = (),
     targets: Sequence[str] = (),
     sequence: str | None = None,
+    *,
+    front_end: FrontEnd | None = None,
+    label_source: str | None = None,
+    progress: Callable[[float], None] = lambda share: None,
 ) -> Dataset:
     """Training data. Inputs default to every signal, and targets to the inputs.
 
-    With a `sequence` column, a target that never changes within a sequence is its label.
+    With a `sequence` column, a target that never changes within a sequence is its label. A
+    folder holds recordings or images; so do a table's rows, given a `Columns` front end.
     """
+    if Path(path).is_dir():
+        if inputs or targets or sequence:
+            raise InputError("a folder of recordings or images has no columns to choose from")
+        return read_files([Path(path)], front_end, label_source, progress)
+    if isinstance(front_end, Columns):
+        table = read_table(path)
+        label = table.find(targets[0]) if targets else _label_column(table)
+        if not label:
+            raise InputError(f"name the column of {path} that holds the labels, with --target")
+        return _image_rows(table, front_end, label)
+    if front_end or label_source:
+        raise InputError(f"{path} is not a folder of recordings")
     if _is_ts(path):
         if inputs or targets or sequence:
             raise InputError("a .ts file has no named columns to choose from")
@@ -109,6 +105,8 @@ def read_inputs(
     `with_targets` reads its targets or labels too, if the file has them.
     """
     names = [channel.name for channel in design.inputs]
+    if design.front_end:
+        return _through_front_end(Path(path), design, design.front_end)
     if _is_ts(path):
         return _ts_dataset(path)
     table = read_table(path)
@@ -142,6 +140,30 @@ def read_inputs(
     except InputError:
         return data
     return replace(data, target_names=targets, targets=_columns(table, parts, found))
+
+
+def _through_front_end(path: Path, design: Design, front_end: FrontEnd) -> Dataset:
+    if path.is_dir() or isinstance(front_end, Cochlea) or path.suffix.lower() in images.SUFFIXES:
+        data = read_files([path], front_end, design.settings.get("label_source"))  # type: ignore[arg-type]
+        # Names that are no classes of the design are just names.
+        return data if set(data.labels or ()) <= set(design.labels) else replace(data, labels=None)
+    table = read_table(path)
+    labelled = len(table.kinds) > front_end.height * front_end.width
+    label = _label_column(table, design.settings.get("label_column")) if labelled else None
+    return _image_rows(table, front_end, label)
+
+
+def _image_rows(table: Table, size: Columns, label: str | None) -> Dataset:
+    """A table with an image in each row, a line of pixels after another."""
+    names = [name for name in table.kinds if name != label]
+    if len(names) != size.height * size.width:
+        raise InputError(
+            f"an image of {size.width} x {size.height} has {size.width * size.height} pixels, "
+            f"and {table.source} has {len(names)} columns" + " beside the label" * bool(label)
+        )
+    columns = image_columns(table.numbers(names).reshape(-1, size.height, size.width), size)
+    labels, rows = table.labels(label) if label else None, [f"row{c}" for c in range(size.height)]
+    return Dataset(rows, list(columns), labels, label_column=label, front_end=size)
 
 
 def to_csv(names: Sequence[str], rows: np.ndarray) -> str:

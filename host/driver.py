@@ -61,6 +61,8 @@ class BoardDriver(Backend):
     def read_columns(self) -> dict[int, Ints]:
         """The chip's present contents, by bus column."""
         sizes = {n: len(words) for n, words in bus_columns(self.core.regions()).items()}
+        if not sizes:
+            return {}
         commands = [part for n, size in sizes.items() for part in _reading(n, size)]
         replies = np.split(
             self._exchange(*commands), np.cumsum([1 + 2 * n for n in sizes.values()])

@@ -1,4 +1,4 @@
-"""What the estimators share: their reservoir's settings, and the design that `fit` makes."""
+"""What the estimators share: checking their input, and the design that `fit` makes."""
 
 import warnings
 from collections.abc import Callable
@@ -13,20 +13,15 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
-from bitpond.model import Channel, Design, Fixed, InputError, Reservoir, Stochastic, spectral_radius
-from bitpond.model.arithmetic import Arithmetic
-from bitpond.model.matrices import from_matrices
-from bitpond.model.reservoir import MAX_CHANNELS, MAX_FAN_IN, MAX_NEURONS
+from bitpond.model import Channel, Design, InputError, spectral_radius
+from bitpond.model.reservoir import MAX_CHANNELS
 from bitpond.model.signals import as_sequences, is_sequence_list
-from bitpond.model.spec import Floats, Ints, Spec, check_choice, check_range
+from bitpond.model.spec import Floats, Spec, check_range
 
-from .adaptation import decorrelated, intrinsic_plasticity
 from .scaling import channel
-from .wiring import random_reservoir
 
 Progress: TypeAlias = Callable[[float], None]
 Method = TypeVar("Method", bound=Callable[..., Any])
-KINDS = ("stochastic", "fixed")
 
 
 class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -52,10 +47,10 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.design_.save(path)
 
     @property
-    def spectral_radius_(self) -> float:
-        """The spectral radius achieved: that of the effective weights, as quantised."""
+    def spectral_radius_(self) -> float | None:
+        """The spectral radius of the effective weights, as quantised. A loop has none."""
         check_is_fitted(self)
-        return spectral_radius(self._core.reservoir)
+        return spectral_radius(self._core.network) if self._core.network else None
 
     @property
     def _core(self) -> Any:
@@ -116,17 +111,6 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 settings[name] = value.model_dump()
         return settings
 
-    def _arithmetic(self) -> Arithmetic:
-        """Check the shared settings, and return the arithmetic that they ask for."""
-        check_choice("kind", self.kind, KINDS)
-        check_count("n_neurons", self.n_neurons, 1, MAX_NEURONS)
-        check_count("fan_in", self.fan_in, 1, MAX_FAN_IN)
-        if self.kind == "stochastic":
-            return Stochastic(length=self.length, noisy=self.stream_noise)
-        if self.stream_noise:
-            raise InputError("stream noise needs the stochastic kind")
-        return Fixed(width=self.width)
-
     def _rng(self) -> np.random.Generator:
         seed = self.random_state
         if isinstance(seed, np.random.RandomState):
@@ -134,50 +118,6 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         elif isinstance(seed, Real):
             check_count("the seed", seed, 0, 2**64)
         return np.random.default_rng(seed)
-
-    def _echo_state_network(
-        self, rng: np.random.Generator, rows: Ints, marks: Ints, depth: int, **overrides: Any
-    ) -> Reservoir:
-        """A reservoir that has seen no targets, adapted to these inputs if the settings ask."""
-        reservoir = self._wired(rng, rows.shape[1], depth, overrides)
-        if self.decorrelate:
-            reservoir = decorrelated(reservoir, rows, marks)
-        if self.intrinsic_plasticity:
-            reservoir = intrinsic_plasticity(reservoir, rows, marks)
-        return reservoir
-
-    def _wired(
-        self, rng: np.random.Generator, channels: int, depth: int, overrides: dict[str, Any]
-    ) -> Reservoir:
-        """The user's own matrices if there are any, or else random weights."""
-        names = ("fan_in", "spectral_radius", "input_scaling", "bias_scaling", "leak", "activation")
-        arithmetic, wiring = self._arithmetic(), {n: getattr(self, n) for n in names} | overrides
-        if self.W is None and self.W_in is None:
-            topology = (
-                "random" if getattr(self, "stdp", False) and self.wiring == "grown" else self.wiring
-            )
-            return random_reservoir(
-                arithmetic, channels, self.n_neurons, rng, topology, depth=depth, **wiring
-            )
-        if self.W is None or self.W_in is None:
-            raise InputError("your own matrices must come together: give both W and W_in")
-        recurrent, inputs = (m.toarray() if issparse(m) else m for m in (self.W, self.W_in))
-        inputs = np.reshape(inputs, (len(inputs), -1))
-        if inputs.shape[1] != channels:
-            raise InputError(f"W_in has {inputs.shape[1]} columns, and X has {channels} channels")
-        return from_matrices(
-            arithmetic, recurrent, inputs, self.bias, wiring["leak"], wiring["activation"]
-        )
-
-    def _depth(self, embedding: int, channels: int) -> int:
-        """Check that a delay line leaves room for other neurons."""
-        check_count("embedding", embedding, 0, MAX_NEURONS)
-        if (used := embedding * channels) >= self.n_neurons:
-            raise InputError(
-                f"an embedding of {embedding} steps takes {used} delay neurons, "
-                f"and n_neurons is only {self.n_neurons}"
-            )
-        return embedding
 
 
 def one_thread(method: Method) -> Method:

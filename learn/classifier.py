@@ -1,5 +1,6 @@
 """`ReservoirClassifier`: from labelled sequences to a classifying design."""
 
+from collections.abc import Callable
 from itertools import product
 from typing import Any, Self
 
@@ -8,31 +9,49 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from bitpond.model import Backend, Classifier, Design, InputError, Reservoir
+from bitpond.model import (
+    Backend,
+    Classifier,
+    DelayClassifier,
+    DelayLoop,
+    Design,
+    InputError,
+)
 from bitpond.model.classifier import (
     MAX_CLASSES,
     MAX_SEGMENTS,
     MAX_STEP_BITS,
-    STEP_FEATURE,
-    sequence_marks,
 )
 from bitpond.model.design import to_words
-from bitpond.model.runner import Pool, reservoir_states
+from bitpond.model.reservoir_core import AnyReservoir
 from bitpond.model.signals import as_sequences, is_sequence_list
 from bitpond.model.spec import Floats, Ints, check_range
 
-from .base import Progress, ReservoirEstimator, check_count, one_thread
-from .scores import ScoreFit, within_covariance
+from .base import Progress, check_count, one_thread
+from .construction import Constructing
+from .pooling import joined, pooled_means, state_jitter
+from .scores import ScoreFit
 
-WEIGHT_BUDGET = 32 << 10
+WEIGHT_BUDGET = 40 << 10
 """Bits of class weights that leave room for the rest of a design in a small FPGA."""
 SEARCH_SEQUENCES, SEARCH_STEPS = 1000, 100_000
-JITTER_STEPS = 10_000
+SEARCH_NEURONS = 400
+"""Settings are tried on a reservoir of at most this size."""
+SMALL_NEURONS = 256
+QUICK_FEATURES, MAX_FEATURES = 4096, 16_384
+DSP_BITS, LENGTH_MARGIN = 16, 4
+NETWORK_TRIALS: dict[str, list[Any]] = {
+    "input_scaling": [0.2, 0.35, 0.7, 1.4],
+    "leak": [0.3, 1.0],
+    "activation": ["tanh", "sine"],
+}
+AS_GIVEN: dict[str, list[Any]] = {"input_scaling": [1.0], "leak": [1.0], "activation": ["tanh"]}
+LOOP_TRIALS: dict[str, list[Any]] = {"input_scaling": [0.2, 0.3, 0.45, 0.7], "local": [False, True]}
 SEGMENT_COST = 0.0005
 """The loss that a segment must save: it takes RAM, and needs the length known ahead."""
 
 
-class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[misc]
+class ReservoirClassifier(ClassifierMixin, Constructing):  # type: ignore[misc]
     """Learns one label for each sequence, as an FPGA design that decides on the chip.
 
     Give it a list of (steps, channels) arrays of any lengths, or a 3-D array. In a 2-D array each
@@ -45,7 +64,7 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         n_neurons: int = 200,
         length: int = 256,
         *,
-        width: int = 16,
+        width: int | None = None,
         segments: int | None = None,
         fan_in: int = 3,
         embedding: int = 0,
@@ -58,6 +77,13 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         stream_noise: bool = False,
         intrinsic_plasticity: bool = False,
         decorrelate: bool = False,
+        beta: float | None = None,
+        phi0: float | None = None,
+        tau: float | None = None,
+        theta: float | None = None,
+        delay_frames: int | None = None,
+        difference: int | None = None,
+        epsilon: float | None = None,
         W: Any = None,
         W_in: Any = None,
         bias: Any = 0.0,
@@ -72,50 +98,42 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         Of the settings left at None, a few values each are tried, and judged by leaving each
         training sequence out in turn.
         """
-        self._arithmetic()
+        self._check_reservoir_settings()
         rng, sequences = self._rng(), self._signals(X, fitting=True)
         labels = self._encode_labels(y, len(sequences))
         inputs = self._input_channels(np.concatenate(sequences))
         rows = [to_words(sequence, inputs, 16)[0] for sequence in sequences]
-        spread = np.maximum(np.concatenate(rows).std(axis=0) / 2**15, 0.05)
+        counts, longest = self._segment_counts(len(inputs)), max(map(len, rows))
+        check_range("a sequence's length", longest, 1, min(counts) << MAX_STEP_BITS)
 
-        sample = rng.permutation(len(rows))[:SEARCH_SEQUENCES]
-        sample = sample[
-            : max(50, np.cumsum([len(rows[n]) for n in sample]).searchsorted(SEARCH_STEPS))
+        picks = rng.permutation(len(rows))[:SEARCH_SEQUENCES]
+        picks = picks[
+            : max(50, np.cumsum([len(rows[n]) for n in picks]).searchsorted(SEARCH_STEPS))
         ]
+        sample, build = [rows[n] for n in picks], self._builder(rng, rows, picks)
 
-        def fitted(reservoir: Reservoir, segments: int, jitter: Floats, picks: Ints) -> ScoreFit:
-            features = pooled_means(reservoir, [rows[n] for n in picks], segments)
+        def fitted(r: AnyReservoir, segments: int, jitter: Floats, picks: Ints) -> ScoreFit:
+            features = pooled_means(r, [rows[n] for n in picks], segments)
             return ScoreFit(features, labels[picks], len(self.classes_), jitter)
 
-        depth, settings, trials = self._depth(self.embedding, len(inputs)), self._trials(), []
-        for number, (scaling, leak, activation) in enumerate(settings):
-            reservoir = self._echo_state_network(
-                rng,
-                *joined([rows[n] for n in sample]),
-                depth,
-                input_scaling=np.minimum(scaling / spread, 5),
-                leak=leak,
-                activation=activation,
-                input_synapses=max(1, min(len(inputs) * (depth + 1), self.fan_in - 1)),
-            )
-            jitter = state_jitter(reservoir, [rows[n] for n in sample])
-            per_segment = len(self.classes_) * (reservoir.nodes + 1)
-            for segments in self._segment_counts(per_segment):
-                loss = fitted(reservoir, segments, jitter, sample).loss + SEGMENT_COST * segments
-                trials.append((loss, segments, reservoir, jitter))
+        settings, trials = self._trials(), []
+        for number, setting in enumerate(settings):
+            reservoir = build(setting, min(self.n_neurons, SEARCH_NEURONS))
+            jitter = state_jitter(reservoir, sample)
+            for segments in counts:
+                loss = fitted(reservoir, segments, jitter, picks).loss + SEGMENT_COST * segments
+                trials.append((loss, segments, setting, reservoir))
             progress((number + 1) / (len(settings) + 1))
-        _, segments, reservoir, jitter = min(trials, key=lambda trial: trial[0])
-        check_range("a sequence's length", [len(r) for r in rows], 1, segments << MAX_STEP_BITS)
-
-        bits = int(np.clip(WEIGHT_BUDGET // (segments * per_segment) // 4 * 4, 8, 16))
-        weights = fitted(reservoir, segments, jitter, np.arange(len(rows))).integer_weights(bits)
-        weights = weights.reshape(segments, reservoir.nodes + 1, -1).transpose(0, 2, 1)
+        _, segments, setting, reservoir = min(trials, key=lambda trial: trial[0])
+        if self.n_neurons > SEARCH_NEURONS:
+            reservoir = build(setting, self.n_neurons)
+        fit = fitted(reservoir, segments, state_jitter(reservoir, sample), np.arange(len(rows)))
+        self.validation_error_ = fit.error
         self.design_ = Design(
             inputs=inputs,
             labels=self.classes_.tolist(),
             settings=self._settings(len(inputs)),
-            core=Classifier(reservoir=reservoir, weights=weights, weight_bits=bits),
+            core=_core(reservoir, fit, segments, longest),
         )
         return self
 
@@ -170,39 +188,67 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         check_range("the number of classes", len(self.classes_), 2, MAX_CLASSES)
         return labels
 
-    def _segment_counts(self, weights_per_segment: int) -> list[int]:
+    def _segment_counts(self, channels: int) -> list[int]:
+        """A small design gets only as many segments as keep it small."""
+        nodes = self.n_neurons + 1 + channels * (self.kind != "delay")
         if self.segments is None:
-            return [n for n in (1, 2, 3) if n == 1 or 8 * n * weights_per_segment <= WEIGHT_BUDGET]
+            small, bits = self.n_neurons <= SMALL_NEURONS, 8 * nodes * len(self.classes_)
+            most = WEIGHT_BUDGET // bits if small else QUICK_FEATURES // nodes
+            return [n for n in (1, 2, 3) if n <= max(most, 1)]
         check_count("segments", self.segments, 1, MAX_SEGMENTS)
+        check_range("nodes times segments", nodes * self.segments, 1, MAX_FEATURES)
         return [self.segments]
 
-    def _trials(self) -> list[tuple[float, float, str]]:
-        """The input scalings, leaks and activations to try."""
-        given = (self.input_scaling, self.leak, self.activation)
-        if self.W is not None:
-            usual: list[Any] = [[1.0], [1.0], ["tanh"]]
-        else:
-            usual = [[0.2, 0.35, 0.7, 1.4], [0.3, 1.0], ["tanh", "sine"]]
-        return list(product(*(u if g is None else [g] for g, u in zip(given, usual, strict=True))))
+    def _trials(self) -> list[dict[str, Any]]:
+        """The combinations to try of the settings that were left open."""
+        usual = (
+            LOOP_TRIALS if self.kind == "delay" else NETWORK_TRIALS if self.W is None else AS_GIVEN
+        )
+        given = {name: getattr(self, name, None) for name in usual}
+        choices = (values if given[n] is None else [given[n]] for n, values in usual.items())
+        return [dict(zip(usual, values, strict=True)) for values in product(*choices)]
+
+    def _builder(
+        self, rng: np.random.Generator, rows: list[Ints], picks: Ints
+    ) -> Callable[[dict[str, Any], int], AnyReservoir]:
+        """Makes a reservoir for these sequences, from a trial's settings and a size."""
+        words, sample = np.concatenate(rows), joined([rows[n] for n in picks])
+        channels, longest = words.shape[1], max(map(len, rows))
+        depth, spread = (
+            self._depth(self.embedding, channels),
+            np.maximum(words.std(axis=0) / 2**15, 0.05),
+        )
+
+        def build(setting: dict[str, Any], neurons: int) -> AnyReservoir:
+            if self.kind == "delay":
+                return self._loop(
+                    rng, words, neurons=neurons, usual_width=10, longest=longest, **setting
+                )
+            return self._echo_state_network(
+                rng,
+                *sample,
+                depth,
+                neurons=min(neurons + channels * depth, self.n_neurons),
+                input_synapses=max(1, min(channels * (depth + 1), self.fan_in - 1)),
+                **setting | {"input_scaling": np.minimum(setting["input_scaling"] / spread, 5)},
+            )
+
+        return build
 
 
-def joined(rows: list[Ints], segments: int = 1) -> tuple[Ints, Ints]:
-    """Sequences laid end to end, and their marks."""
-    return np.concatenate(rows), sequence_marks([len(sequence) for sequence in rows], segments)
-
-
-def pooled_means(reservoir: Reservoir, rows: list[Ints], segments: int) -> Floats:
-    """The chip's sums over each sequence's length, which does not change the winning class."""
-    lengths = [len(sequence) for sequence in rows]
-    pool = Pool(reservoir, segments, MAX_STEP_BITS)
-    sums = pool.run(*joined(rows, segments)).outputs
-    return sums / (STEP_FEATURE * np.array(lengths, float)[:, None])
-
-
-def state_jitter(reservoir: Reservoir, rows: list[Ints]) -> Floats:
-    """How the states vary within the first few of some sequences."""
-    ends = np.cumsum([len(sequence) for sequence in rows])
-    rows = [sequence[:JITTER_STEPS] for sequence in rows[: ends.searchsorted(JITTER_STEPS) + 1]]
-    lengths = [len(sequence) for sequence in rows]
-    states = reservoir_states(reservoir, *joined(rows))
-    return within_covariance(np.split(states / 2**15, np.cumsum(lengths[:-1], dtype=int)))
+def _core(reservoir: AnyReservoir, fit: ScoreFit, segments: int, longest: int) -> Classifier:
+    most = 12 if isinstance(reservoir, DelayLoop) else 16  # a loop's weights may be made of logic
+    bits = int(np.clip(WEIGHT_BUDGET // fit.weights.size // 4 * 4, 8, most))
+    weights = (
+        fit.integer_weights(bits).reshape(segments, reservoir.nodes + 1, -1).transpose(0, 2, 1)
+    )
+    if not isinstance(reservoir, DelayLoop):
+        return Classifier(reservoir=reservoir, weights=weights, weight_bits=bits)
+    # Every node has a sum of its own in the fastest builds, so sums are no wider than is useful.
+    step_bits = max(DSP_BITS - reservoir.width, (LENGTH_MARGIN * longest // segments).bit_length())
+    return DelayClassifier(
+        reservoir=reservoir,
+        weights=weights,
+        weight_bits=bits,
+        step_bits=min(step_bits, MAX_STEP_BITS),
+    )

@@ -9,7 +9,8 @@ from bitpond.model import Backend, InputError, Mark, Readout
 from bitpond.model.signals import is_sequence_list
 from bitpond.model.spec import Floats, Ints
 
-from .base import ReservoirEstimator, check_count, one_thread
+from .base import check_count, one_thread
+from .construction import Constructing
 from .lesson import Lesson, batches, hold_out, past_washout, usual_washout
 from .mixture import fit_mixture
 from .online import LMS_HEADROOM, Rls, rescaled
@@ -21,7 +22,7 @@ from .targets import as_targets
 LEARNING_RIDGE = 1e-4
 
 
-class Refittable(ReservoirEstimator):
+class Refittable(Constructing):
     """The part of `ReservoirRegressor` that leaves the reservoir alone."""
 
     _stream: Any = None

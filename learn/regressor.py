@@ -6,10 +6,11 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
-from bitpond.model import Backend, Design, Forecaster, InputError, Reservoir, Stdp
+from bitpond.model import Backend, DelayLoop, Design, Forecaster, InputError, Reservoir, Stdp
 from bitpond.model.classifier import sequence_marks
 from bitpond.model.forecaster import MAX_GATE_NODES
 from bitpond.model.reservoir import MAX_FAN_IN
+from bitpond.model.reservoir_core import AnyReservoir
 from bitpond.model.runner import Pool, reservoir_states
 from bitpond.model.signals import is_sequence_list
 from bitpond.model.spec import Floats, check_choice, check_range
@@ -34,6 +35,11 @@ RANDOM_WIRING_SETTINGS = (
     *("spectral_radius", "input_scaling", "bias_scaling", "leak", "activation"),
     *("intrinsic_plasticity", "decorrelate"),
 )
+LOOP_TRIALS: list[tuple[float, dict[str, Any]]] = [
+    (rho, {"beta": beta, "delay_frames": 1, "tau": 0.5, "phi0": np.pi / 4, "difference": 0})
+    for rho in (0.03, 0.1, 0.3)
+    for beta in (0.6, 0.9, 1.2)
+]
 CLEAR_WIN = 10
 """A network whose error is this many times below the long filter's has no need of its delays."""
 
@@ -50,7 +56,7 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
         n_neurons: int = 200,
         length: int = 256,
         *,
-        width: int = 16,
+        width: int | None = None,
         wiring: str = "grown",
         fan_in: int = 3,
         embedding: int | None = None,
@@ -71,6 +77,12 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
         stream_noise: bool = False,
         intrinsic_plasticity: bool = False,
         decorrelate: bool = False,
+        beta: float | None = None,
+        phi0: float | None = None,
+        tau: float | None = None,
+        theta: float | None = None,
+        delay_frames: int | None = None,
+        difference: int | None = None,
         W: Any = None,
         W_in: Any = None,
         bias: Any = 0.0,
@@ -88,7 +100,9 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
             raise InputError(
                 "an online readout needs each target one row later, so a horizon of 0 or 1"
             )
-        reservoir, fit = self._network(lesson, rng, progress)
+        reservoir, fit = (self._best_loop if self.kind == "delay" else self._network)(
+            lesson, rng, progress
+        )
         fit = self._refined(reservoir, fit, lesson)
         self._remember(fit)
         self.design_ = Design(
@@ -167,9 +181,7 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
                 )
             if rule := self._rule():
                 r = adapted(r if own_matrices else contractive(r), rule, excerpt)
-            return r, fit_readout(
-                batches(Pool(r), lesson, r.nodes), r.linear_nodes, self._ridge(), self._headroom()
-            )
+            return r, self._readout(r, lesson)
 
         if own_matrices or self.embedding is not None:
             return attempt(self._depth(self.embedding or 0, channels), growth.SURPLUS)
@@ -180,7 +192,24 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
             attempts.append(attempt(longer, 0))
         return min(attempts, key=lambda pair: pair[1].held_out_loss)
 
-    def _refined(self, r: Reservoir, fit: ReadoutFit, lesson: Lesson) -> ReadoutFit:
+    def _best_loop(
+        self, lesson: Lesson, rng: np.random.Generator, progress: Progress
+    ) -> tuple[DelayLoop, ReadoutFit]:
+        """The best on the held-out rows of some delay loops, with its readout."""
+        excerpt, tried = lesson.excerpt(growth.MAX_ROWS, self.washout_), []
+        for number, (rho, usual) in enumerate(LOOP_TRIALS, 1):
+            scaling = rho * self.input_scaling
+            loop = self._loop(rng, lesson.rows, input_scaling=scaling, usual_width=12, **usual)
+            tried.append((self._readout(loop, excerpt).held_out_loss, loop))
+            progress(number / len(LOOP_TRIALS))
+        loop = min(tried, key=lambda pair: pair[0])[1]
+        return loop, self._readout(loop, lesson)
+
+    def _readout(self, r: AnyReservoir, lesson: Lesson) -> ReadoutFit:
+        seen = batches(Pool(r), lesson, r.nodes)
+        return fit_readout(seen, r.linear_nodes, self._ridge(), self._headroom())
+
+    def _refined(self, r: AnyReservoir, fit: ReadoutFit, lesson: Lesson) -> ReadoutFit:
         """The readout of slow features, or the mixture, where the settings ask for one."""
         if self.slow_features:
             seen = batches(Pool(r), lesson, r.nodes)
@@ -194,7 +223,7 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
         return fit_mixture(batches(Pool(r), lesson, r.nodes), gate, fit)
 
     def _check_settings(self) -> None:
-        self._arithmetic()
+        self._check_reservoir_settings()
         check_choice("wiring", self.wiring, WIRINGS)
         check_range("noise", self.noise, 0, 1)
         check_range("ridge", self.ridge or 0, 0, 1e6)
@@ -205,16 +234,13 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
             raise InputError("a mixture of readouts can neither learn online nor use slow features")
         if self.stdp:
             check_range("with STDP, the fan-in", self.fan_in, 3, MAX_FAN_IN)
-        usual = ReservoirRegressor()
-        changed = [
-            n for n in RANDOM_WIRING_SETTINGS if np.any(getattr(self, n) != getattr(usual, n))
-        ]
-        if changed and self._grows:
+        if self._grows and (changed := self._changed(RANDOM_WIRING_SETTINGS)):
             raise InputError(f"{changed[0]} applies only to random wiring: set wiring to 'random'")
 
     @property
     def _grows(self) -> bool:
-        return self.wiring == "grown" and self.W is None and self.W_in is None and not self.stdp
+        given = self.W is not None or self.W_in is not None
+        return self.wiring == "grown" and self.kind != "delay" and not given and not self.stdp
 
     def _rule(self) -> Stdp | None:
         if isinstance(self.stdp, Stdp) or not self.stdp:

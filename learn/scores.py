@@ -8,7 +8,7 @@ from bitpond.model.spec import Floats, Ints, signed_range
 
 from .ridge import round_weights
 
-PENALTIES = 10.0 ** np.arange(-5, 0, 0.5)
+PENALTIES = 10.0 ** np.arange(-7, 0, 0.5)
 JITTER_PENALTIES = {0.1: 1.0, 0.003: 1.5}
 """Each with a handicap on its loss: similar training sequences flatter a weak penalty."""
 SOFTNESS = 0.15
@@ -19,7 +19,8 @@ class ScoreFit:
 
     `jitter` is the covariance of the states within a sequence. Penalising it favours directions
     that hold steady through a sequence, which many rows reveal where few labels cannot. The loss is
-    a smoothed error rate, which still tells fits apart when none makes an error.
+    a smoothed error rate, which still tells fits apart when none makes an error; `error` is the
+    plain rate.
     """
 
     def __init__(self, features: Floats, labels: Ints, classes: int, jitter: Floats) -> None:
@@ -40,13 +41,19 @@ class ScoreFit:
                 margins /= np.sqrt(np.mean(margins**2)) + 1e-12
                 if (loss := handicap * float(expit(-margins / SOFTNESS).mean())) < self.loss:
                     self.loss, self.weights = loss, axes @ (shrink[:, None] * gains)
-                    self._covariance = covariance + penalty * np.eye(len(covariance))
+                    self.error, self._regularised = (
+                        float(np.mean(margins <= 0)),
+                        (covariance, penalty),
+                    )
 
     def integer_weights(self, bits: int) -> Ints:
         """[feature, class], scaled to fill a width. Only differences between classes count."""
         weights = self.weights - (self.weights.max(axis=1) + self.weights.min(axis=1))[:, None] / 2
         scale = 0.95 * signed_range(bits)[1] / (np.abs(weights).max() or 1)
-        return round_weights(weights * scale, cholesky(self._covariance), bits)
+        covariance, penalty = self._regularised
+        return round_weights(
+            weights * scale, cholesky(covariance + penalty * np.eye(len(weights))), bits
+        )
 
 
 def within_covariance(sequences: list[Floats]) -> Floats:

@@ -9,11 +9,11 @@ from bitpond.model import Channel, Design
 from bitpond.model.classifier import sequence_marks
 from bitpond.model.design import to_words
 
-from .base import ReservoirEstimator
+from .construction import Constructing
 from .wiring import unread
 
 
-class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):  # type: ignore[misc]
+class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, Constructing):  # type: ignore[misc]
     """A randomly wired reservoir, or one from the user's matrices, with no trained readout.
 
     `fit` chooses the inputs' scaling, and adapts the reservoir to them if asked to. docs/python.md
@@ -26,7 +26,7 @@ class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):
         n_neurons: int = 200,
         length: int = 256,
         *,
-        width: int = 16,
+        width: int | None = None,
         fan_in: int = 3,
         embedding: int = 0,
         spectral_radius: float = 0.9,
@@ -38,6 +38,12 @@ class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):
         stream_noise: bool = False,
         intrinsic_plasticity: bool = False,
         decorrelate: bool = False,
+        beta: float | None = None,
+        phi0: float | None = None,
+        tau: float | None = None,
+        theta: float | None = None,
+        delay_frames: int | None = None,
+        difference: int | None = None,
         W: Any = None,
         W_in: Any = None,
         bias: Any = 0.0,
@@ -47,12 +53,18 @@ class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Scale the inputs and wire the reservoir. `y` is ignored."""
+        self._check_reservoir_settings()
         sequences = self._signals(X, fitting=True)
         inputs = self._input_channels(x := np.concatenate(sequences))
         channels, marks = len(inputs), sequence_marks([len(sequence) for sequence in sequences])
-        reservoir = self._echo_state_network(
-            self._rng(), to_words(x, inputs, 16)[0], marks, self._depth(self.embedding, channels)
-        )
+        rng, rows = self._rng(), to_words(x, inputs, 16)[0]
+        reservoir: Any
+        if self.kind == "delay":
+            reservoir = self._loop(rng, rows, input_scaling=self.input_scaling, usual_width=12)
+        else:
+            reservoir = self._echo_state_network(
+                rng, rows, marks, self._depth(self.embedding, channels)
+            )
         self.design_ = Design(
             inputs=inputs,
             outputs=[Channel(name="unused", offset=0, step=1)],

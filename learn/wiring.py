@@ -8,6 +8,7 @@ from bitpond.model.arithmetic import Arithmetic
 from bitpond.model.forecaster import NONE
 from bitpond.model.matrices import MAX_GAIN, quantise_neurons
 from bitpond.model.reservoir import MAX_FAN_IN
+from bitpond.model.reservoir_core import AnyReservoir
 from bitpond.model.spec import Floats, Ints, check_choice, check_range
 
 from .topologies import LATTICES, TOPOLOGIES, random_weights
@@ -31,7 +32,7 @@ def delay_reservoir(arithmetic: Arithmetic, channels: int, depth: int) -> Reserv
     )
 
 
-def unread(reservoir: Reservoir) -> Forecaster:
+def unread(reservoir: AnyReservoir) -> Forecaster:
     """A core that is only there for its states: its one output is always 0."""
     silent = Readout(weights=np.zeros((1, reservoir.nodes), int), biases=[0], shifts=[0])
     feedback = [NONE] * reservoir.channels

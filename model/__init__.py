@@ -3,10 +3,13 @@
 from .arithmetic import Fixed, Stochastic
 from .classifier import Classifier
 from .core import Core
+from .delay import DelayLoop
+from .delay_classifier import DelayClassifier
 from .dense import Dense
 from .design import Channel, Design
 from .errors import BitpondError, ClippingWarning, InputError, LinkError, ToolError
 from .forecaster import Forecaster, Gate, Lms, Readout
+from .front_end import Cochlea, Columns
 from .matrices import from_matrices, spectral_radius
 from .ports import Backend, Mark, Ports, Trace
 from .reservoir import Reservoir
@@ -18,7 +21,11 @@ __all__ = [
     "Channel",
     "Classifier",
     "ClippingWarning",
+    "Cochlea",
+    "Columns",
     "Core",
+    "DelayClassifier",
+    "DelayLoop",
     "Dense",
     "Design",
     "Fixed",

@@ -8,7 +8,7 @@ from pydantic import model_validator
 from .arithmetic import STATE_BITS
 from .errors import InputError
 from .footprint import Footprint
-from .memory import Region, reservoir_regions
+from .memory import Region
 from .ports import Backend, Mark, Ports
 from .reservoir_core import ReservoirCore
 from .spec import IntArray, Ints, check_range, check_shape, signed_range
@@ -72,12 +72,16 @@ class Classifier(ReservoirCore):
 
     def regions(self) -> dict[str, Region]:
         scores = Region({"weight": (self.weight_bits, self.weights.ravel())})
-        return reservoir_regions(self.reservoir) | {"readout": scores}
+        return super().regions() | {"readout": scores}
 
     @property
     def scores_in_logic(self) -> bool:
         """Earlier segments' scores would take four block RAMs, which fixed point cannot spare."""
-        return self.reservoir.arithmetic.kind == "fixed" and self.classes <= 16
+        return (
+            self.network is not None
+            and self.network.arithmetic.kind == "fixed"
+            and self.classes <= 16
+        )
 
     def footprint(self, lanes: int) -> Footprint:
         sums = ((POOLED_BITS + self.step_bits, self.reservoir.nodes + 1),)
@@ -90,6 +94,11 @@ class Classifier(ReservoirCore):
 
     def structure(self) -> dict[str, Any]:
         return super().structure() | self.model_dump(exclude={"reservoir", "weights"})
+
+    def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
+        starts = np.concatenate([[True], marks[:-1] & (Mark.END_SEGMENT | Mark.END_SEQUENCE) != 0])
+        index = np.arange(len(rows))
+        return index - np.maximum.accumulate(index * starts) >= 1 << self.step_bits
 
     def model(self) -> Backend:
         from .runner import ClassifierModel  # Numba is slow to import

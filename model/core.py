@@ -53,10 +53,14 @@ class Core(Spec):
         """The degrees of parallelism that the hardware can be built with, in rising order."""
         return [1]
 
+    def usual_lanes(self) -> int:
+        """What is exported and simulated unless the user says otherwise."""
+        return max(count for count in self.lane_counts() if count <= USUAL_LANES)
+
     def lanes(self, wanted: int | None) -> int:
         """A checked number of lanes, or the usual one."""
         if wanted is None:
-            return max(count for count in self.lane_counts() if count <= USUAL_LANES)
+            return self.usual_lanes()
         check_choice("for this design, the number of lanes", wanted, self.lane_counts())
         return wanted
 

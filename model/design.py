@@ -9,10 +9,12 @@ import numpy as np
 from pydantic import Field, JsonValue, model_validator
 
 from .classifier import Classifier, sequence_marks
+from .delay_classifier import DelayClassifier
 from .dense import Dense
 from .errors import ClippingWarning, InputError
 from .files import write_file
 from .forecaster import NONE, Forecaster
+from .front_end import FrontEnd
 from .ports import Backend, Mark
 from .signals import as_sequences
 from .spec import Floats, Ints, Spec, check_range, check_shape, signed_range
@@ -21,7 +23,9 @@ FORMAT = 1
 MAX_FILE_BYTES = 256 << 20
 MAX_GENERATED = 100_000_000
 
-AnyCore: TypeAlias = Annotated[Forecaster | Classifier | Dense, Field(discriminator="kind")]
+AnyCore: TypeAlias = Annotated[
+    Forecaster | Classifier | DelayClassifier | Dense, Field(discriminator="kind")
+]
 
 
 class Channel(Spec):
@@ -36,6 +40,7 @@ class Design(Spec):
     """All that the model, the Verilog generator and the board driver need.
 
     A forecaster has `outputs`, each `horizon` rows ahead of the inputs; a classifier has `labels`.
+    A `front_end` says how the host makes the inputs from recordings or images.
     `settings` records how the design was trained, and has no effect on what it computes.
     """
 
@@ -45,6 +50,7 @@ class Design(Spec):
     horizon: int = Field(default=0, ge=0)
     labels: tuple[str | bool | int | float, ...] = ()
     settings: dict[str, JsonValue] = Field(default_factory=dict)
+    front_end: FrontEnd | None = None
     core: AnyCore
 
     @model_validator(mode="after")
@@ -52,6 +58,8 @@ class Design(Spec):
         ports = self.core.ports
         if len(self.inputs) != (inputs := ports.input_words - self.core.target_words):
             raise InputError(f"the core has {inputs} inputs, not {len(self.inputs)}")
+        if self.front_end and self.front_end.channels != inputs:
+            raise InputError(f"the front end has {self.front_end.channels} channels, not {inputs}")
         counts = (0, ports.output_words - 1) if ports.per_sequence else (ports.output_words, 0)
         if (len(self.outputs), len(self.labels)) != counts:
             raise InputError("the core needs {} outputs and {} labels".format(*counts))

@@ -8,8 +8,9 @@ from pydantic import model_validator
 from .arithmetic import STATE_BITS
 from .errors import InputError
 from .footprint import Footprint
-from .memory import Region, reservoir_regions
+from .memory import Region
 from .ports import Backend, Mark, Ports
+from .reservoir import Reservoir
 from .reservoir_core import ReservoirCore
 from .spec import IntArray, Ints, Spec, check_range, check_shape, signed_range
 from .stdp import Stdp
@@ -134,10 +135,11 @@ class Forecaster(ReservoirCore):
             check_shape("residues", self.lms.residues, (outputs, nodes + 1))
         if self.lms and self.gate.nodes:
             raise InputError("a mixture of readouts cannot learn online")
-        if self.stdp and (
-            self.reservoir.arithmetic.kind != "stochastic" or self.reservoir.fan_in < 2
-        ):
+        r = self.network
+        if self.stdp and not (r and r.arithmetic.kind == "stochastic" and r.fan_in >= 2):
             raise InputError("STDP needs a stochastic reservoir with a fan-in of at least 2")
+        if getattr(self.reservoir, "slip", 0):
+            raise InputError("an asynchronous readout needs sequences that end, so a classifier")
         return self
 
     @property
@@ -155,7 +157,7 @@ class Forecaster(ReservoirCore):
         return Ports(self.target_words + r.channels, bits, self.outputs, bits, r.nodes)
 
     def regions(self) -> dict[str, Region]:
-        regions = reservoir_regions(self.reservoir) | self.readout.regions()
+        regions = super().regions() | self.readout.regions()
         if self.stdp:
             regions["weights"] = Region(regions["weights"].fields, plastic=True)
         if self.lms:
@@ -167,7 +169,7 @@ class Forecaster(ReservoirCore):
 
     def with_learnt(self, regions: dict[str, dict[str, Ints]]) -> Self:
         r, changes = self.reservoir, dict[str, Any]()
-        if self.stdp:
+        if self.stdp and isinstance(r, Reservoir):
             fields, synapses = regions["weights"], range(r.fan_in)
             ends = np.column_stack([fields[f"end{k}"] for k in synapses[:-1]])
             sizes = np.diff(ends, prepend=0, append=r.arithmetic.weight_unit)

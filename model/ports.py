@@ -44,6 +44,13 @@ class Ports:
     """How many 16-bit states each input row leaves behind."""
     per_sequence: bool = False
     """Whether only rows that end a sequence are answered."""
+    whole_rows: bool = False
+    """Whether a transfer into the hardware carries a row, and not one word."""
+
+    @property
+    def beat_words(self) -> int:
+        """How many input words go in one transfer."""
+        return self.input_words if self.whole_rows else 1
 
     def answered(self, marks: Ints) -> np.ndarray:
         """For each input row, whether an output row follows."""

@@ -1,44 +1,71 @@
-"""What the cores built on a `Reservoir` have in common."""
+"""What the cores built on a reservoir of either sort have in common."""
 
-from typing import Any
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import Discriminator, Tag
 
 from .core import Core
+from .delay import DelayLoop
 from .footprint import Footprint
+from .memory import Region, reservoir_regions
 from .reservoir import Reservoir
+
+DRAIN_CLOCKS = 30
+
+
+def _sort(reservoir: Any) -> str:
+    looped = "kind" in reservoir if isinstance(reservoir, dict) else hasattr(reservoir, "kind")
+    return "loop" if looped else "network"
+
+
+AnyReservoir: TypeAlias = Annotated[
+    Annotated[Reservoir, Tag("network")] | Annotated[DelayLoop, Tag("loop")], Discriminator(_sort)
+]
 
 
 class ReservoirCore(Core):
-    """A reservoir with something that reads its states."""
+    """A network of neurons or a delay loop, with something that reads its states."""
 
-    reservoir: Reservoir
+    reservoir: AnyReservoir
+
+    @property
+    def network(self) -> Reservoir | None:
+        """The reservoir, unless it is a loop."""
+        return self.reservoir if isinstance(self.reservoir, Reservoir) else None
 
     @property
     def input_states(self) -> int:
-        return self.reservoir.channels
+        return self.reservoir.nodes - self.reservoir.neurons
 
     @property
     def passes(self) -> int:
         """How many times a row's states go by, one in each clock."""
         return 1
 
+    def regions(self) -> dict[str, Region]:
+        return reservoir_regions(self.network) if self.network else {}
+
+    def structure(self) -> dict[str, Any]:
+        return self.reservoir.model_dump(include={"arithmetic"} if self.network else None)
+
     def footprint(self, lanes: int) -> Footprint:
         return super().footprint(lanes) + self.reservoir.footprint(lanes)
 
-    def structure(self) -> dict[str, Any]:
-        return {"arithmetic": self.reservoir.arithmetic.model_dump()}
-
     def lane_counts(self) -> list[int]:
-        most = getattr(self.reservoir.arithmetic, "most_lanes", 1)
-        return [1 << n for n in range(most.bit_length())]
+        return [1 << n for n in range(self._of_streams("most_lanes").bit_length())]
 
     def rough_clocks(self, lanes: int | None = None) -> int:
-        nodes = self.reservoir.nodes
-        per_neuron = getattr(self.reservoir.arithmetic, "length", 1) // self.lanes(lanes)
-        return nodes * (per_neuron - 1) + (nodes + 30) * self.passes
+        nodes, per_neuron = self.reservoir.nodes, self._of_streams("length") // self.lanes(lanes)
+        return nodes * (per_neuron - 1) + (nodes + DRAIN_CLOCKS) * self.passes
 
     def slowest_row(self) -> int:
-        return super().slowest_row() + 2 * (self.reservoir.nodes + 30) * self.ports.output_words
+        scans = (self.reservoir.nodes + DRAIN_CLOCKS) * self.ports.output_words
+        return super().slowest_row() + 2 * scans
 
     def state_name(self, index: int) -> str:
-        channels = self.reservoir.channels
-        return f"input {index}" if index < channels else f"neuron {index - channels}"
+        inputs = self.input_states
+        return f"input {index}" if index < inputs else f"neuron {index - inputs}"
+
+    def _of_streams(self, name: str) -> int:
+        """A figure of stochastic arithmetic, which is 1 for any other."""
+        return int(getattr(self.network and self.network.arithmetic, name, 1))

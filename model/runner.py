@@ -4,19 +4,37 @@ from typing import Any
 
 import numpy as np
 from numba import uint64
+from numba.extending import overload
 
-from . import kernel
 from .arithmetic import STATE_BITS
 from .classifier import POOLED_BITS, STEP_FEATURE, Classifier
 from .definition import ONE
+from .delay import DelayLoop
+from .delay_kernel import LoopPlan, advance_loop, loop_plan
 from .forecaster import Forecaster
-from .kernel import Plan, advance, compiled, inlined
+from .kernel import Plan, advance, compiled, inlined, plan
 from .learning import adapt_readout, adapt_synapses, forget, spiking
 from .ports import Backend, Mark, Trace
-from .reservoir import Reservoir
+from .reservoir_core import AnyReservoir
 from .spec import Ints
 
 END_SEGMENT, END_SEQUENCE, FEED_BACK, FREEZE_SYNAPSES, FREEZE_READOUT = map(int, Mark)
+
+
+def _planned(reservoir: AnyReservoir) -> Any:
+    return loop_plan(reservoir) if isinstance(reservoir, DelayLoop) else plan(reservoir)
+
+
+def _advance(p: Any, window: Ints) -> None:
+    """One step of either sort of reservoir. Numba picks which as it compiles the caller."""
+    raise NotImplementedError
+
+
+@overload(_advance, inline="always")
+def _advance_for(p, window):  # type: ignore[no-untyped-def]
+    if p.instance_class is LoopPlan:
+        return lambda p, window: advance_loop(p, window)
+    return lambda p, window: advance(p, window)
 
 
 class ForecasterModel(Backend):
@@ -24,7 +42,7 @@ class ForecasterModel(Backend):
 
     def __init__(self, core: Forecaster) -> None:
         super().__init__(core.ports)
-        self._plan = kernel.plan(core.reservoir)
+        self._plan = _planned(core.reservoir)
         differenced = np.isin(np.arange(core.reservoir.channels), core.differenced)
         self._wiring = (differenced, np.array(core.anchors), np.array(core.feedback))
         self._gate = tuple(np.array(v, np.int64) for v in (core.gate.nodes, core.gate.thresholds))
@@ -47,7 +65,9 @@ class ForecasterModel(Backend):
     def learnt(self) -> Forecaster:
         core, (weights, biases, _) = self._core, self._readout
         return core.replace(
-            reservoir=core.reservoir.replace(weights=self._plan.weights),
+            reservoir=core.reservoir.replace(weights=self._plan.weights)
+            if core.stdp
+            else core.reservoir,
             readout=core.readout.replace(weights=weights, biases=biases),
             lms=core.lms and core.lms.replace(residues=self._lms[0]),
         )
@@ -55,13 +75,28 @@ class ForecasterModel(Backend):
     def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
         trace, limit = self.ports.empty_trace(marks, states), 1 << self._core.word_bits - 1
         parts = (self._wiring, self._gate, self._readout, self._lms, self._memory)
-        _forecast(self._plan, parts, limit, rows, marks, *trace)
+        _forecast(
+            self._plan,
+            self._plan if self._core.network else None,
+            parts,
+            limit,
+            rows,
+            marks,
+            *trace,
+        )
         return trace
 
 
 @compiled
 def _forecast(
-    p: Plan, parts: Any, limit: int, rows: Ints, marks: Ints, outputs: Ints, states: Ints
+    p: Any,
+    network: Plan | None,
+    parts: Any,
+    limit: int,
+    rows: Ints,
+    marks: Ints,
+    outputs: Ints,
+    states: Ints,
 ) -> None:
     (differenced, anchors, feedback), (gate_nodes, thresholds) = parts[:2]
     (weights, biases, shifts), (residues, rate), memory = parts[2:]
@@ -88,8 +123,8 @@ def _forecast(
                 total += np.int32(weights[r, n]) * np.int32(window[n])
             value = (total + biases[r] >> shifts[r]) + (words[anchors[m]] if anchors[m] >= 0 else 0)
             outputs[t, m] = last_outputs[m] = min(max(value, -limit), limit - 1)
-        if spikes.chances.size:
-            adapt_synapses(p, spikes, window, marks[t] & FREEZE_SYNAPSES != 0)
+        if network is not None and spikes.chances.size:
+            adapt_synapses(network, spikes, window, marks[t] & FREEZE_SYNAPSES != 0)
         started[0] = not marks[t] & END_SEQUENCE
         if not started[0]:
             window[:] = 0
@@ -98,9 +133,9 @@ def _forecast(
 
 
 @inlined
-def _step(p: Plan, window: Ints, states: Ints, t: int) -> None:
+def _step(p: Any, window: Ints, states: Ints, t: int) -> None:
     """Advance, move the new states to the front of the window, and record them if asked to."""
-    advance(p, window)
+    _advance(p, window)
     new = window[p.nodes :]
     for n in range(p.nodes):
         window[n] = new[n]
@@ -112,8 +147,8 @@ def _step(p: Plan, window: Ints, states: Ints, t: int) -> None:
 class Pool:
     """A reservoir that sums its states over each segment of each sequence."""
 
-    def __init__(self, reservoir: Reservoir, segments: int = 1, step_bits: int = 0) -> None:
-        self._plan = kernel.plan(reservoir)
+    def __init__(self, reservoir: AnyReservoir, segments: int = 1, step_bits: int = 0) -> None:
+        self._plan = _planned(reservoir)
         self._shape = (segments, reservoir.nodes + 1)
         self._most_steps = 1 << step_bits
         self.reset()
@@ -137,7 +172,7 @@ class Pool:
 
 @compiled
 def _pool(
-    p: Plan, most_steps: int, memory: Any, rows: Ints, marks: Ints, pooled: Ints, states: Ints
+    p: Any, most_steps: int, memory: Any, rows: Ints, marks: Ints, pooled: Ints, states: Ints
 ) -> None:
     window, sums, segment = memory
     ended = 0
@@ -181,6 +216,6 @@ class ClassifierModel(Backend):
         return Trace(np.column_stack([scores, scores.argmax(axis=1)]), recorded)
 
 
-def reservoir_states(reservoir: Reservoir, rows: Ints, marks: Ints) -> Ints:
+def reservoir_states(reservoir: AnyReservoir, rows: Ints, marks: Ints) -> Ints:
     """Every node's state after each row of 16-bit inputs, from reset."""
     return Pool(reservoir).run(rows, marks, states=True).states

@@ -2,15 +2,27 @@
 
 from typing import Any
 
-import numpy as np
 from amaranth import ClockDomain, Module
 from amaranth.sim import Simulator, SimulatorContext
 
 from bitpond.hdl import hardware
 from bitpond.hdl.verilog import AxiCore
 from bitpond.model import Core
+from bitpond.model.memory import WORD_BITS
 
-from .bench import DRIVEN, WATCHED, Job, Simulation, drive, observe
+from .bench import (
+    DRIVEN,
+    OUT_DATA,
+    STATE,
+    WATCHED,
+    Job,
+    Simulation,
+    drive,
+    driven_levels,
+    empty_pins,
+    observe,
+    set_watched,
+)
 
 
 class AmaranthSimulation(Simulation):
@@ -25,21 +37,23 @@ class AmaranthSimulation(Simulation):
         top.submodules.core = ports = AxiCore(hardware(core, lanes))
         self._driven: list[Any] = [domain.rst, *(getattr(ports, name) for name in DRIVEN[1:])]
         signals = (getattr(ports, name) for name in WATCHED)
-        self._watched = [signal.as_signed() if len(signal) > 1 else signal for signal in signals]
+        self._watched = [s.as_signed() if n == OUT_DATA else s for n, s in enumerate(signals)]
+        self.state_lanes = len(self._watched[STATE]) // WORD_BITS
         self._simulator = Simulator(top)
         self._simulator.add_clock(1e-8)
         self._simulator.add_testbench(self._bench, background=True)
         self._current: Job | None = None
 
     async def _bench(self, ctx: SimulatorContext) -> None:
-        pins, held = np.zeros(len(DRIVEN + WATCHED), np.int64), [0] * len(DRIVEN)
+        assert self._current
+        pins, held = empty_pins(self._current), [0] * len(DRIVEN)
         while job := self._current:
             drive(job, pins)
-            for n, signal in enumerate(self._driven):
-                if pins[n] != held[n]:  # setting a signal is slow even if nothing changes
-                    held[n] = int(pins[n])
-                    ctx.set(signal, held[n])
-            pins[len(DRIVEN) :] = (await ctx.tick("sync").sample(*self._watched))[2:]
+            for n, level in enumerate(driven_levels(job, pins)):
+                if level != held[n]:  # setting a signal is slow even if nothing changes
+                    held[n] = level
+                    ctx.set(self._driven[n], level)
+            set_watched(job, pins, (await ctx.tick("sync").sample(*self._watched))[2:])
             if not observe(job, pins):
                 self._current = None
                 await ctx.delay(1e-9)  # hands control back, to resume with the next job

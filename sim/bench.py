@@ -1,5 +1,6 @@
 """The test bench that every simulator of a core runs: rows become transfers, and back."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,14 @@ from numba.extending import register_jitable
 from bitpond.model import Backend, Core, Mark, ToolError, Trace
 from bitpond.model.spec import Ints, check_range
 
-DRIVEN = ("rst", "s_axis_tvalid", "s_axis_tdata", "s_axis_tuser", "m_axis_tready")
+DRIVEN = ("rst", "s_axis_tvalid", "s_axis_tuser", "m_axis_tready", "s_axis_tdata")
 WATCHED = (
     *("s_axis_tready", "m_axis_tvalid", "m_axis_tdata", "m_axis_tlast"),
     *("state_valid", "state_data"),
 )
-RESET, IN_VALID, IN_DATA, IN_MARKS, OUT_READY = range(len(DRIVEN))
-IN_READY, OUT_VALID, OUT_DATA, OUT_LAST, STATE_VALID, STATE = range(5, 5 + len(WATCHED))
+"""Each port is a pin, but the last of either list has a pin for each word that it carries."""
+RESET, IN_VALID, IN_MARKS, OUT_READY, IN_DATA = range(len(DRIVEN))
+IN_READY, OUT_VALID, OUT_DATA, OUT_LAST, STATE_VALID, STATE = range(len(WATCHED))
 SENT, OUTPUTS, STATES, CLOCK, QUIET = range(5)
 
 LINGER = 64
@@ -23,9 +25,11 @@ STALL_PERIOD = 1 << 12
 
 
 class Job(NamedTuple):
-    """Words to send to a core, and room for what comes back and one more. Or else a reset."""
+    """[transfer, word] to send to a core, and room for what comes back and one more. Or a reset."""
 
     reset: bool
+    word_bits: int
+    state_lanes: int
     patience: int
     stalls: np.ndarray
     words: Ints
@@ -43,7 +47,9 @@ def drive(job: Job, pins: Ints) -> None:
     sent, stalls = job.tally[SENT], job.stalls[job.tally[CLOCK] % STALL_PERIOD]
     valid = pins[IN_VALID] != 0 or (sent < len(job.words) and not stalls & 1)
     pins[RESET], pins[IN_VALID], pins[OUT_READY] = job.reset, valid, not stalls & 2
-    pins[IN_DATA], pins[IN_MARKS] = (job.words[sent], job.marks[sent]) if valid else (0, 0)
+    pins[IN_MARKS] = job.marks[sent] if valid else 0
+    for n in range(job.words.shape[1]):
+        pins[IN_DATA + n] = job.words[sent, n] if valid else 0
 
 
 @register_jitable
@@ -51,24 +57,42 @@ def observe(job: Job, pins: Ints) -> bool:
     """Take in the pins at a clock edge. Returns whether to go on."""
     if job.reset:
         return False
-    tally = job.tally
+    tally, seen = job.tally, pins[IN_DATA + job.words.shape[1] :]
     tally[CLOCK] += 1
     tally[QUIET] += 1
-    if pins[IN_VALID] and pins[IN_READY]:
+    if pins[IN_VALID] and seen[IN_READY]:
         job.sent_at[tally[SENT]] = tally[CLOCK]
         tally[SENT] += 1
         tally[QUIET] = pins[IN_VALID] = 0
-    if pins[OUT_VALID] and pins[OUT_READY]:
-        job.outputs[tally[OUTPUTS]], job.lasts[tally[OUTPUTS]] = pins[OUT_DATA], pins[OUT_LAST]
+    if seen[OUT_VALID] and pins[OUT_READY]:
+        job.outputs[tally[OUTPUTS]], job.lasts[tally[OUTPUTS]] = seen[OUT_DATA], seen[OUT_LAST]
         tally[OUTPUTS] += 1
         tally[QUIET] = 0
-    if pins[STATE_VALID]:
-        job.states[tally[STATES]] = pins[STATE]
-        tally[STATES] += 1
+    if seen[STATE_VALID]:
+        for lane in range(min(job.state_lanes, len(job.states) - tally[STATES])):
+            job.states[tally[STATES]] = seen[STATE + lane]
+            tally[STATES] += 1
         tally[QUIET] = 0
     room = (len(job.outputs) - tally[OUTPUTS], len(job.states) - tally[STATES])
     answered = tally[SENT] == len(job.words) and room[0] == room[1] == 1
     return bool(min(room) > 0 and tally[QUIET] < (LINGER if answered else job.patience))
+
+
+def empty_pins(job: Job) -> Ints:
+    """Room for a job's pins, for a simulator that has whole ports."""
+    return np.zeros(IN_DATA + job.words.shape[1] + STATE + job.state_lanes, np.int64)
+
+
+def driven_levels(job: Job, pins: Ints) -> list[int]:
+    """The driven ports' values."""
+    words = pins[IN_DATA:][: job.words.shape[1]].astype(f"<i{job.word_bits // 8}")
+    return [*pins[:IN_DATA].tolist(), int.from_bytes(words.tobytes(), "little")]
+
+
+def set_watched(job: Job, pins: Ints, levels: Sequence[int]) -> None:
+    """Fill in pins from the watched ports' values, which are signed but for the states'."""
+    states = np.frombuffer(levels[STATE].to_bytes(2 * job.state_lanes, "little"), "<i2")
+    pins[IN_DATA + job.words.shape[1] :] = [*levels[:STATE], *states]
 
 
 class Clocks(NamedTuple):
@@ -82,6 +106,8 @@ class Simulation(Backend):
     """A simulated core. Its source and its sink each stall in a random share `stalls` of clocks."""
 
     batch_states = 200_000
+    state_lanes = 1
+    """How many states the hardware shows at once."""
 
     def __init__(self, core: Core, stalls: float = 0.0) -> None:
         super().__init__(core.ports)
@@ -99,10 +125,12 @@ class Simulation(Backend):
         outputs = int(ports.answered(marks).sum()) * ports.output_words + 1
         return Job(
             reset=False,
+            word_bits=ports.input_bits,
+            state_lanes=self.state_lanes,
             patience=self._patience,
             stalls=(self._rng.random((STALL_PERIOD, 2)) < self._stalls) @ np.array([1, 2]),
-            words=rows.astype(np.int64).ravel(),
-            marks=np.repeat(marks, ports.input_words).astype(np.int64),
+            words=rows.astype(np.int64).reshape(-1, ports.beat_words),
+            marks=np.repeat(marks, ports.input_words // ports.beat_words).astype(np.int64),
             sent_at=np.zeros(rows.size, np.int64),
             outputs=np.zeros(outputs, np.int64),
             lasts=np.zeros(outputs, np.int64),
@@ -118,8 +146,13 @@ class Simulation(Backend):
         """Count the clocks of a row in a steady stream."""
         words, marks = self.ports.input_words, np.array([0, 0, Mark.END_SEQUENCE], np.uint8)
         job = self.simulate(self.job(np.zeros((3, words), np.int32), marks))
-        before, last = job.sent_at[[words, 2 * words]]
+        before, last = job.sent_at[np.array([1, 2]) * words // self.ports.beat_words]
         return Clocks(int(last - before), int(job.tally[CLOCK] - job.tally[QUIET] - last))
+
+    def stream_clocks(self, rows: Ints, marks: Ints) -> int:
+        """Count the clocks from a first row going in until all that follows has come out."""
+        job = self.simulate(self.job(rows, marks))
+        return int(job.tally[CLOCK] - job.tally[QUIET] - job.sent_at[0] + 1)
 
     def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
         job = self.simulate(self.job(rows, marks))
@@ -127,7 +160,7 @@ class Simulation(Backend):
         for what, got, due in [
             ("gave {} output words", job.tally[OUTPUTS], len(outputs)),
             ("gave {} states", job.tally[STATES], len(seen)),
-            ("took {} input words", job.tally[SENT], len(job.words)),
+            ("took {} input transfers", job.tally[SENT], len(job.words)),
         ]:
             if got != due:
                 raise ToolError(f"the simulated core {what.format(got)} where {due} were due")

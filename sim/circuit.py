@@ -3,7 +3,7 @@
 import ctypes
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,28 +21,45 @@ Tick = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 class Circuit:
     """The top module of some Verilog, with one clock, `clk`.
 
-    `pins` holds the named inputs, then the named outputs. `tick(state, pins)` takes both arrays'
+    `pins` holds the named inputs, then the named outputs; a port named in `word_bits` has a pin
+    for each of its words. `tick(state, pins)` takes both arrays'
     addresses and runs one cycle. With `probe`, every named wire follows the outputs in `pins`, 64
     bits at a time, and `wires` gives the name and width of each such pin.
     """
 
     def __init__(
-        self, verilog: bytes, inputs: Sequence[str], outputs: Sequence[str], *, probe: bool = False
+        self,
+        verilog: bytes,
+        inputs: Sequence[str],
+        outputs: Sequence[str],
+        *,
+        word_bits: Mapping[str, int] | None = None,
+        probe: bool = False,
     ) -> None:
         netlist = _netlist(verilog)
         if missing := [name for name in ("clk", *inputs, *outputs) if name not in netlist["ports"]]:
             raise ToolError(f"the Verilog's top module has no port named {missing[0]}")
-        clock, *ports = (netlist["ports"][name]["bits"] for name in ("clk", *inputs, *outputs))
+        ports = {name: port["bits"] for name, port in netlist["ports"].items()}
+        self.widths = {name: len(bits) for name, bits in ports.items()}
+
+        def pins(names: Sequence[str]) -> list[Bits]:
+            sizes = {name: (word_bits or {}).get(name, self.widths[name]) for name in names}
+            return [
+                ports[n][at : at + size]
+                for n, size in sizes.items()
+                for at in range(0, self.widths[n], size)
+            ]
+
         probes: dict[str, Bits] = {
             name + f"_from{low}" * (len(net["bits"]) > 64): net["bits"][low : low + 64]
             for name, net in netlist["netnames"].items()
             for low in range(0, len(net["bits"]), 64)
             if probe and not net["hide_name"] and not name.startswith("_") and name != "clk"
         }
-        watched = [*ports[len(inputs) :], *probes.values()]
-        translation = Translation(netlist, clock, ports[: len(inputs)], watched)
+        watched = [*pins(outputs), *probes.values()]
+        translation = Translation(netlist, ports["clk"], pins(inputs), watched)
         self.wires = {name: len(bits) for name, bits in probes.items()}
-        self.pins = np.zeros(len(inputs) + len(watched), np.int64)
+        self.pins = np.zeros(len(pins(inputs)) + len(watched), np.int64)
         self.state = np.frombuffer(translation.state + bytes(8), np.int64).copy()
         self._engine = _compile(str(translation.module))
         self.tick = Tick(self._engine.get_function_address("tick"))

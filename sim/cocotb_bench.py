@@ -5,11 +5,20 @@ from multiprocessing.connection import Client
 from typing import Any
 
 import cocotb
-import numpy as np
 from cocotb.clock import Clock
 from cocotb.triggers import RisingEdge
 
-from bitpond.sim.bench import DRIVEN, WATCHED, Job, drive, observe
+from bitpond.sim.bench import (
+    DRIVEN,
+    OUT_DATA,
+    WATCHED,
+    Job,
+    drive,
+    driven_levels,
+    empty_pins,
+    observe,
+    set_watched,
+)
 
 
 @cocotb.test()
@@ -23,17 +32,19 @@ async def serve(dut: Any) -> None:
 
 async def _run(dut: Any, job: Job) -> Job | str:
     driven, watched = ([getattr(dut, name) for name in names] for names in (DRIVEN, WATCHED))
-    pins, going = np.zeros(len(DRIVEN + WATCHED), np.int64), True
+    job = job._replace(state_lanes=len(watched[-1]) // 16)
+    pins, going = empty_pins(job), True
     while going:
         drive(job, pins)
-        for port, level in zip(driven, pins.tolist(), strict=False):
+        for port, level in zip(driven, driven_levels(job, pins), strict=True):
             port.value = level
         await RisingEdge(dut.clk)
-        for n, port in enumerate(watched):
-            bits = str(port.value)
+        texts = [str(port.value) for port in watched]
+        for name, bits in zip(WATCHED, texts, strict=True):
             if bits.strip("01"):
-                return f"{WATCHED[n]} is undefined: {bits}"
-            negative = len(bits) > 1 and bits[0] == "1"
-            pins[len(DRIVEN) + n] = int(bits, 2) - (negative << len(bits))
+                return f"{name} is undefined: {bits}"
+        levels = [int(bits, 2) for bits in texts]
+        levels[OUT_DATA] = watched[OUT_DATA].value.to_signed()
+        set_watched(job, pins, levels)
         going = observe(job, pins)
     return job

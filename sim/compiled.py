@@ -5,8 +5,9 @@ from typing import Any
 
 from vcd import VCDWriter
 
-from bitpond.model import Core
+from bitpond.model import Core, ToolError
 from bitpond.model.kernel import compiled
+from bitpond.model.memory import WORD_BITS
 from bitpond.model.spec import Ints
 
 from .bench import DRIVEN, WATCHED, Job, Simulation, drive, observe
@@ -20,7 +21,12 @@ class CompiledSimulation(Simulation):
         self, core: Core, verilog: bytes, stalls: float = 0.0, *, probe: bool = False
     ) -> None:
         super().__init__(core, stalls)
-        self._circuit = Circuit(verilog, DRIVEN, WATCHED, probe=probe)
+        word_bits = {DRIVEN[-1]: self.ports.input_bits, WATCHED[-1]: WORD_BITS}
+        self._circuit = Circuit(verilog, DRIVEN, WATCHED, word_bits=word_bits, probe=probe)
+        data, states = (self._circuit.widths[name] for name in word_bits)
+        if data != self.ports.input_bits * self.ports.beat_words or states % WORD_BITS:
+            raise ToolError("the Verilog's ports are not as wide as this design's")
+        self.state_lanes = states // WORD_BITS
 
     def simulate(self, job: Job) -> Job:
         _simulate(self._circuit.tick, self._circuit.state, self._circuit.pins, job)

@@ -11,30 +11,37 @@ from bitpond.model.ports import MARK_BITS
 from bitpond.model.spec import Ints
 
 
-def testbench_files(core: Core, rows: Ints, marks: Ints, module: str) -> dict[str, str]:
+def testbench_files(
+    core: Core, rows: Ints, marks: Ints, module: str, state_lanes: int
+) -> dict[str, str]:
     """The bench and the model's answers to some rows, by file name."""
     ports = core.ports
     outputs, states = core.model().run(rows, marks, states=True)
+    beats, shown = rows.reshape(-1, ports.beat_words), states.reshape(-1, state_lanes)
     lasts = np.broadcast_to(np.arange(ports.output_words) == ports.output_words - 1, outputs.shape)
     bench = Template((resources.files(__package__) / "testbench.v").read_text()).substitute(
         module=module,
         mark_bits=MARK_BITS,
-        inputs=rows.size,
+        inputs=rows.size // ports.beat_words,
         outputs=outputs.size,
-        states=states.size,
+        states=states.size // state_lanes,
+        lanes=state_lanes,
         nodes=ports.states,
         patience=core.slowest_row() + 1000,
-        input_bits=ports.input_bits,
+        input_bits=ports.input_bits * ports.beat_words,
         output_bits=ports.output_bits,
     )
     return {
         f"{module}_tb.v": bench,
-        f"{module}_inputs.hex": _hex(rows, ports.input_bits, np.repeat(marks, ports.input_words)),
-        f"{module}_outputs.hex": _hex(outputs, ports.output_bits, lasts),
-        f"{module}_states.hex": _hex(states, WORD_BITS, np.zeros_like(states)),
+        f"{module}_inputs.hex": _hex(
+            beats, ports.input_bits, marks.repeat(len(beats) // len(rows))
+        ),
+        f"{module}_outputs.hex": _hex(outputs.reshape(-1, 1), ports.output_bits, lasts),
+        f"{module}_states.hex": _hex(shown, WORD_BITS, np.zeros(len(shown), int)),
     }
 
 
 def _hex(words: Ints, bits: int, tags: np.ndarray) -> str:
-    pairs = zip(words.ravel().tolist(), tags.ravel().tolist(), strict=True)
-    return "".join(f"{tag << bits | word % (1 << bits):x}\n" for word, tag in pairs)
+    """A line for each row of words: its tag, and then the words from the last to the first."""
+    pairs = zip(words[:, ::-1].astype(f">i{bits // 8}"), tags.ravel().tolist(), strict=True)
+    return "".join(f"{tag:x}" * bool(tag) + f"{row.tobytes().hex()}\n" for row, tag in pairs)

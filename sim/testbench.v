@@ -8,17 +8,17 @@
 
 module ${module}_tb;
   localparam INPUTS = $inputs, OUTPUTS = $outputs, STATES = $states, NODES = $nodes;
-  localparam PATIENCE = $patience;
+  localparam LANES = $lanes, PATIENCE = $patience;
 
   reg [$input_bits + $mark_bits - 1:0] inputs [0:INPUTS - 1];  // {tuser, tdata}
   reg [$output_bits:0] outputs [0:OUTPUTS - 1];  // {tlast, tdata}
-  reg [15:0] states [0:STATES - 1];
+  reg [16 * LANES - 1:0] states [0:STATES - 1];
   integer sent = 0, received = 0, checked = 0, quiet = 0, seed = 1;
 
   reg clk = 0, rst = 1, in_valid = 0, out_ready = 0;
   wire [$input_bits + $mark_bits - 1:0] offer = in_valid ? inputs[sent] : 0;
   wire [$output_bits:0] answer;
-  wire [15:0] state;
+  wire [16 * LANES - 1:0] state;
   wire in_ready, out_valid, state_valid;
 
   $module core (
@@ -53,7 +53,7 @@ module ${module}_tb;
     if (state_valid) begin
       if (checked >= STATES || state !== states[checked])
         $$fatal(1, "FAIL: step %0d, state %0d is %h, not %h",
-               checked / NODES, checked % NODES, state, states[checked]);
+               checked * LANES / NODES, checked * LANES % NODES, state, states[checked]);
       checked <= checked + 1;
       quiet <= 0;
     end
@@ -64,7 +64,8 @@ module ${module}_tb;
       quiet <= 0;
     end
     if (sent == INPUTS && received == OUTPUTS && checked == STATES && quiet > 64) begin
-      $$display("PASS: %0d samples, %0d states, %0d output words", STATES / NODES, STATES, OUTPUTS);
+      $$display("PASS: %0d samples, %0d states, %0d output words",
+               STATES * LANES / NODES, STATES * LANES, OUTPUTS);
       $$finish;
     end
     if (quiet > PATIENCE) $$fatal(1, "FAIL: the core stalled after %0d input words", sent);

@@ -7,7 +7,7 @@ from bitpond.boards.estimate import Estimate
 from bitpond.flow.space import Span, parse_space
 from bitpond.flow.trials import Trial
 from bitpond.flow.tune import JOURNAL_FILE, pareto_front, tune
-from bitpond.host.data import Dataset
+from bitpond.host.dataset import Dataset
 from bitpond.learn import mackey_glass
 from bitpond.model import InputError
 

@@ -4,13 +4,22 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from designs import BUSY_RULE, CORES, learning, random_classifier, random_dense, random_forecaster
+from designs import (
+    BUSY_RULE,
+    CORES,
+    learning,
+    random_classifier,
+    random_delay_classifier,
+    random_dense,
+    random_forecaster,
+)
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from strategies import reservoir_options, seeds
 
 from bitpond.hdl.verilog import core_verilog
 from bitpond.model import Fixed, InputError, Readout, Stochastic
+from bitpond.model.classifier import sequence_marks
 from bitpond.sim.amaranth_sim import AmaranthSimulation
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.equivalence import Comparison, compare
@@ -110,19 +119,42 @@ def test_dense_layers(lanes, options):
     assert_equivalent(core, compiled(core, lanes), 2000)
 
 
+@pytest.mark.parametrize(
+    ("lanes", "options"),
+    [
+        (1, {"nodes": 1, "slip": 0}),
+        (2, {"nodes": 24, "difference": 0, "slip": -700, "width": 11, "step_bits": 9}),
+        (3, {"delay_frames": 1, "segments": 1, "step_bits": 1}),
+        (6, {"delay_frames": 1, "taps": [5], "classes": 2}),
+        (12, {"delay_frames": 1, "segments": 1, "classes": 5}),
+        (12, {"delay_frames": 3, "slip": 0, "width": 6, "step_bits": 2}),
+        (12, {"delay_frames": 9, "segments": 3, "classes": 8}),
+    ],
+)
+def test_a_delay_loop_gives_the_same_bits_at_any_number_of_nodes_per_clock(lanes, options):
+    core = random_delay_classifier(lanes, **options)
+    assert_equivalent(core, compiled(core, lanes, stalls=0.3 * (lanes % 2)), 1500)
+
+
+def test_a_frame_in_each_clock_and_no_gap_between_words():
+    core = random_delay_classifier(0, classes=10, segments=1)
+    rows, marks = np.zeros((3000, 3), int), sequence_marks([30] * 100)
+    assert 3000 < compiled(core, 12, stalls=0).stream_clocks(rows, marks) < 3080
+
+
 def test_tied_scores_go_to_the_first_class():
     core = random_classifier(0)
     core = core.replace(weights=np.repeat(core.weights[:, :1], 3, axis=1))
     assert_equivalent(core, compiled(core), 50)
 
 
-@pytest.mark.parametrize("name", ["stochastic", "classifier"])
+@pytest.mark.parametrize("name", ["stochastic", "classifier", "delay"])
 def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
     core = CORES[name]()
     simulation, (rows, marks) = compiled(core, stalls=0.5), stimulus(core.ports, 12)
     circuit = simulation._circuit
     for clocks in range(1, 200):
-        circuit.pins[:5] = [0, 1, 12345, clocks % 4, 0]
+        circuit.pins[:5] = [0, 1, clocks % 4, 0, 12345]
         for _ in range(clocks):
             circuit.step()
         circuit.pins[:5] = 0

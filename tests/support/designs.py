@@ -5,6 +5,8 @@ import numpy as np
 from bitpond.model import (
     Channel,
     Classifier,
+    DelayClassifier,
+    DelayLoop,
     Dense,
     Design,
     Fixed,
@@ -47,9 +49,9 @@ def random_reservoir(seed, arithmetic=None, channels=2, delays=3, active=9, fan_
     )
 
 
-def random_forecaster(seed, outputs=2, word_bits=16, gate_nodes=0, **options):
+def random_forecaster(seed, outputs=2, word_bits=16, gate_nodes=0, reservoir=None, **options):
     rng = np.random.default_rng(seed)
-    reservoir = random_reservoir(seed, **options)
+    reservoir = reservoir or random_reservoir(seed, **options)
     channels, wide = reservoir.channels, word_bits > 16
     rows = outputs << gate_nodes
     gated = [reservoir.nodes - 1, 0, reservoir.nodes // 2, 0][:gate_nodes]
@@ -95,6 +97,29 @@ def random_dense(seed, shape=(3, 5), length=16, **options):
     return Dense(weights=weights, length=length, **options)
 
 
+def random_loop(seed, nodes=12, width=8, taps=(5, -3, 0, 7), **options):
+    rng, shape, limit = np.random.default_rng(seed), (nodes, 3), 2 ** (width - 1)
+    return DelayLoop(
+        channels=3,
+        width=width,
+        sources=rng.integers(0, 3, shape),
+        shifts=rng.choice([0, 7, 8, 15], shape),
+        negative=rng.integers(0, 2, shape),
+        offsets=rng.integers(0, 2 * limit, nodes),
+        table=rng.integers(1 - limit, limit, 2 * limit),
+        taps=taps,
+        tap_bits=4,
+        **{"delay_frames": 2, "difference": 7, "fraction": seed % 3, "slip": 450, "reach": 3}
+        | options,
+    )
+
+
+def random_delay_classifier(seed, classes=3, segments=2, step_bits=6, **options):
+    loop = random_loop(seed, **options)
+    weights = np.random.default_rng(seed).integers(-128, 128, (segments, classes, loop.nodes + 1))
+    return DelayClassifier(reservoir=loop, weights=weights, step_bits=step_bits)
+
+
 def design_of(core):
     def channels(prefix, count):
         return [Channel(name=f"{prefix}{i}", offset=0.0, step=2**-15) for i in range(count)]
@@ -113,5 +138,7 @@ CORES = {
     "classifier": lambda: random_classifier(4),
     "learner": lambda: learning(random_forecaster(5), lms=True, stdp=True),
     "mixture": lambda: random_forecaster(7, gate_nodes=2, arithmetic=NOISY),
+    "delay": lambda: random_delay_classifier(8),
+    "loop": lambda: learning(random_forecaster(9, reservoir=random_loop(9, slip=0)), lms=True),
     "dense": lambda: random_dense(6, stdp=BUSY_RULE),
 }

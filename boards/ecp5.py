@@ -1,0 +1,82 @@
+"""Lattice ECP5."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from amaranth import Instance, Module, Signal
+
+from .family import TOP, Family
+
+# nextpnr gives the 12F the resources of the 25F, which is the same die.
+CAPACITIES = {
+    "12F": (24288, 56, 28),
+    "25F": (24288, 56, 28),
+    "45F": (43848, 108, 72),
+    "85F": (83640, 208, 156),
+}
+BEST_VCO_MHZ = 600
+
+
+class Ecp5(Family):
+    """Yosys, nextpnr-ecp5 and ecppack."""
+
+    placer = "nextpnr-ecp5"
+    extra = "ecp5"
+    suffix = ".bit"
+    resources = {"logic_cells": "TRELLIS_COMB", "block_rams": "DP16KD", "dsps": "MULT18X18D"}  # noqa: RUF012
+    top_mhz = 100
+    ram_shapes = ((36, 512), (18, 1024), (9, 2048), (4, 4096), (2, 8192), (1, 16384))
+    shallow_ram = (64, 0.12)
+
+    def __init__(self, platform: Any) -> None:
+        super().__init__(platform)
+        self.capacity = CAPACITIES[platform.device[-3:]]
+
+    def pll_settings(self) -> Iterator[tuple[float, dict[str, Any]]]:
+        for divider, multiplier in product(range(128, 0, -1), range(1, 81)):
+            detector = self.input_mhz / divider
+            # The limits, and the analogue settings below, are those of Project Trellis's ecppll.
+            if (
+                3.125 <= detector <= 400
+                and 10 <= (mhz := self.input_mhz * multiplier / divider) <= 400
+            ):
+                output = round(BEST_VCO_MHZ / mhz)
+                yield mhz, {"CLKI_DIV": divider, "CLKFB_DIV": multiplier, "CLKOP_DIV": output}
+
+    def add_pll(self, m: Module, settings: dict[str, Any], clock: Signal, locked: Signal) -> None:
+        m.submodules.pll = Instance(
+            "EHXPLLL",
+            *(("p", name, value) for name, value in settings.items()),
+            *(
+                ("i", name, 0)
+                for name in ("RST", "STDBY", "PHASESEL0", "PHASESEL1", "PLLWAKESYNC", "ENCLKOP")
+            ),
+            *(("i", name, 1) for name in ("PHASEDIR", "PHASESTEP", "PHASELOADREG")),
+            a_ICP_CURRENT="12",
+            a_LPF_RESISTOR="8",
+            a_MFG_ENABLE_FILTEROPAMP="1",
+            a_MFG_GMCREF_SEL="2",
+            p_CLKOP_ENABLE="ENABLED",
+            p_CLKOP_CPHASE=settings["CLKOP_DIV"] // 2,
+            p_FEEDBK_PATH="CLKOP",
+            i_CLKI=self.oscillator(m),
+            i_CLKFB=clock,
+            o_CLKOP=clock,
+            o_LOCK=locked,
+        )
+
+    def mapping(self) -> str:
+        # Wide LUTs save a little delay, at up to twice the cells.
+        return "synth_ecp5 -nowidelut"
+
+    def placement(self) -> list[str]:
+        platform = self.platform
+        return [
+            platform._nextpnr_device_options[platform.device],
+            *("--package", platform._nextpnr_package_options[platform.package].upper()),
+            *("--speed", platform.speed, "--lpf", f"{TOP}.lpf", "--textcfg", f"{TOP}.config"),
+        ]
+
+    def packing(self) -> tuple[str, list[str]]:
+        return "ecppack", ["--compress", f"{TOP}.config", TOP + self.suffix]

@@ -1,0 +1,94 @@
+"""Recordings or images as labelled sequences, a file each."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from bitpond.model import Cochlea, Columns, InputError
+from bitpond.model.front_end import FrontEnd
+from bitpond.model.spec import Floats, check_choice
+
+from . import audio, images
+from .dataset import Dataset
+
+SUFFIXES = {Cochlea: audio.SUFFIXES, Columns: images.SUFFIXES}
+_NUMBERED = re.compile(r"(.+?)[-_ .]*\(?\d+\)?")
+
+
+def media_files(paths: Sequence[Path], suffixes: Sequence[str]) -> list[Path]:
+    """The files named, and those of some kinds in and below the folders named, but not hidden."""
+    files = []
+    for path in paths:
+        below = (file for file in path.rglob("*") if file.suffix.lower() in suffixes)
+        shown = (
+            f for f in below if not re.search(r"(^|/)(\.|__MACOSX)", f.relative_to(path).as_posix())
+        )
+        files += sorted(filter(Path.is_file, shown)) if path.is_dir() else [path]
+    return files
+
+
+def read_files(
+    paths: Sequence[Path],
+    front_end: FrontEnd | None = None,
+    labels: str | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Dataset:
+    """Run files through a front end; by default the one for their kind.
+
+    `labels` come from each file's `folder` or `name`; by default folders, if there are several.
+    """
+    kinds = [type(front_end)] if front_end else list(SUFFIXES)
+    found = {kind: files for kind in kinds if (files := media_files(paths, SUFFIXES[kind]))}
+    if not found:
+        wanted = " or ".join("recordings" if kind is Cochlea else "images" for kind in kinds)
+        raise InputError(f"{paths[0]} holds no {wanted}")
+    kind, files = max(found.items(), key=lambda pair: len(pair[1]))
+    if not front_end and kind is Cochlea:
+        front_end = Cochlea()
+    elif not front_end:
+        height, width = images.read_image(files[0]).shape
+        front_end = Columns(height=height, width=width)
+    sequences = []
+    for number, file in enumerate(files):
+        sequences.append(_sequence(file, front_end))
+        progress(number / len(files))
+    names = [f"{'band' if kind is Cochlea else 'row'}{c}" for c in range(front_end.channels)]
+    return Dataset(
+        names,
+        sequences,
+        _labels(files, labels),
+        label_source=labels,
+        front_end=front_end,
+        files=list(map(str, files)),
+    )
+
+
+def _sequence(file: Path, front_end: FrontEnd) -> Floats:
+    if isinstance(front_end, Columns):
+        image = images.read_image(file)
+        images.check_size(image.shape, front_end.height, front_end.width, str(file))
+        return images.image_columns(image, front_end)
+    samples, rate = audio.read_recording(file)
+    try:
+        return audio.cochleagram(samples, rate, front_end)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def _labels(files: list[Path], source: str | None) -> list[str]:
+    """In any letter case, `7_ann_03.wav` is a 7, and `Dog12.wav` and `dog (2).wav` are dogs."""
+    check_choice("--labels", source or "name", ("folder", "name"))
+    folders = [file.parent.name for file in files]
+    parts = {name.casefold() for name in folders} <= {"train", "training", "test", "testing", "val"}
+    if source == "folder" or (not source and len(set(folders)) > 1 and not parts):
+        labels = folders
+    else:
+        labels = [_label(file.stem.strip()) for file in files]
+    spellings = {label.casefold(): label for label in sorted(labels)}
+    return [spellings[label.casefold()] for label in labels]
+
+
+def _label(stem: str) -> str:
+    first, *rest = re.split(r"[-_ .(]", stem, maxsplit=1)
+    numbered = None if rest or first.isdecimal() else _NUMBERED.fullmatch(first)
+    return numbered[1] if numbered else first
