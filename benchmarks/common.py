@@ -8,14 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
+from bitpond.host.data import read_dataset
+from bitpond.host.dataset import Dataset
 from bitpond.learn import mackey_glass, narma10, nmse
 from bitpond.learn.baselines import LinearBaseline
 from bitpond.learn.ridge import Moments, Ridge
-from bitpond.model import ClippingWarning
+from bitpond.model import ClippingWarning, Columns
 from bitpond.model.spec import Floats
 
 WASHOUT, FITTED, ROWS = 200, 3200, 4200
 TUNING_ROWS = 2600
+DOCS, BUILDS = (Path(__file__).parent.parent / name for name in ("docs", "build/benchmarks"))
 SEEDS = range(5)
 TASKS = ("MG +1", "MG +20", "MG +84", "NARMA10", "Laser")
 
@@ -40,6 +43,19 @@ def task(name: str, seed: int, data: Path | None = None) -> tuple[Floats, Floats
         return series[:ROWS, None], series[1 : ROWS + 1]
     x, t = mackey_glass(5000), np.arange(12, 12 + ROWS)
     return np.column_stack([x[t], x[t - 6], x[t - 12]]).clip(0.01, 0.99), x[t + int(name[4:])]
+
+
+def spoken_digits(data: Path) -> tuple[Dataset, Dataset, Dataset]:
+    """All the recordings, and their official training and test parts."""
+    whole = read_dataset(data / "fsdd/recordings")
+    takes = np.array([int(Path(file).stem.split("_")[2]) for file in whole.files])
+    return whole, whole.where(takes >= 5), whole.where(takes < 5)
+
+
+def mnist(data: Path, blur: float = 0.8) -> Dataset:
+    """The digits as sequences of columns, with grey levels from 0 to 255."""
+    size = Columns(height=28, width=28, blur=blur)
+    return read_dataset(data / "mnist5k/mnist_5k.csv.gz", targets=["785"], front_end=size)
 
 
 def unseen_error(predicted: Floats, y: Floats, fitted: int = FITTED) -> float:

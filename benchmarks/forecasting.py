@@ -27,6 +27,7 @@ DESIGNS: dict[str, dict[str, Any]] = {
     "Stochastic, L=256": {},
     "Fixed point, 16 bits": {"kind": "fixed"},
     "Stochastic, random wiring": {"wiring": "random"},
+    "Delay loop, 12 bits": {"kind": "delay"},
 }
 PEER_GRID = list(product([0.5, 0.9, 1.25], [0.1, 0.3, 1.0, 3.0], [0.3, 0.6, 1.0]))
 

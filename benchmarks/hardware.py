@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from common import FITTED, data_folder, header, row, task
+from common import BUILDS, FITTED, data_folder, header, row, task
 
 from bitpond.flow.build import build
 from bitpond.flow.train import train
@@ -12,8 +12,6 @@ from bitpond.flow.verify import verify
 from bitpond.host.data import read_dataset
 from bitpond.learn import ReservoirRegressor
 from bitpond.model import Design
-
-BUILDS = Path(__file__).parent.parent / "build/benchmarks"
 
 
 def designs(data: Path) -> Iterator[tuple[str, Design, int | None]]:

@@ -1,6 +1,7 @@
 """`bitpond report` and `bitpond tune`."""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,7 +22,7 @@ from .options import (
     TestFile,
     TestShare,
 )
-from .training import score_lines, training_data
+from .training import score_lines
 
 if TYPE_CHECKING:
     from bitpond.flow.trials import Trial
@@ -48,10 +49,12 @@ def report(
         from bitpond.model import Design
         from bitpond.model.files import check_file
 
+        from .datasets import with_test
+
         check_file(output, inputs=[model, data, test])
         design = Design.load(model)
-        dataset = read_inputs(data, design, sequence, with_targets=True)
-        tested = read_inputs(test, design, sequence, with_targets=True) if test else None
+        read = partial(read_inputs, design=design, sequence=sequence, with_targets=True)
+        dataset, tested = with_test(read(data), test, read)
         made = report(design, dataset, output, test=tested, board=board, build=build, progress=tell)
     result = {"report": output, **(made.trained.figures() if made.trained else {})}
     result |= {
@@ -96,7 +99,9 @@ def tune(
         from bitpond.flow.space import parse_space
         from bitpond.flow.tune import tune
 
-        dataset, tested = training_data(data, test, inputs, target, sequence)
+        from .datasets import training_data
+
+        dataset, tested = training_data(data, test, inputs, target, sequence, tell)
         tuned = tune(
             dataset,
             output,

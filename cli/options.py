@@ -14,8 +14,9 @@ Lanes = Annotated[
     Option(
         "--lanes",
         "--bits-per-clock",
-        help="Stream bits per clock: a power of two from 1 (bit-serial) to the stream length. "
-        "The default is up to 256.",
+        "--nodes-per-clock",
+        help="Stream bits per clock, a power of two (default: up to 256); or a delay classifier's "
+        "nodes per clock, a divisor of their number (default: 1). `build` takes the most that fit.",
     ),
 ]
 Baud = Annotated[
@@ -36,7 +37,13 @@ Port = Annotated[str, Argument(metavar="PORT", help="The board's serial port.")]
 StdpRate = Annotated[float | None, Option(help="The chance that adjacent spikes move a weight.")]
 StdpWindow = Annotated[int | None, Option(help="How many steps apart two spikes may pair.")]
 Depression = Annotated[float | None, Option(help="STDP's depression over its potentiation.")]
-Data = Annotated[Path, Argument(metavar="DATA", help="A table, an .npy array or a .ts file.")]
+Data = Annotated[
+    Path,
+    Argument(
+        metavar="DATA",
+        help="A table, an .npy, .wav or .ts file, or a folder of recordings or images.",
+    ),
+]
 Target = Annotated[
     str,
     Option(metavar="COL", help="The column(s) to predict, by name or number. Default: the inputs."),
@@ -48,6 +55,9 @@ Inputs = Annotated[
 Horizon = Annotated[
     int | None, Option(help="Rows ahead. Default: 1 if a target is also an input, else 0.")
 ]
-TestFile = Annotated[Path | None, Option(metavar="FILE", help="Score on this file.")]
+TestFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Score on this file or folder, or on DATA's files like `*_0.wav`."),
+]
 TestShare = Annotated[float, Option(help="Or else keep back this share to score on.")]
 Seed = Annotated[int, Option(help="The same seed gives the same design.")]

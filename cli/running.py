@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from .console import progress, show
 from .options import Baud, CsvFile, Data, Json, Lanes, Model, RunOn, SequenceColumn
@@ -13,7 +13,9 @@ from .options import Baud, CsvFile, Data, Json, Lanes, Model, RunOn, SequenceCol
 
 def predict(
     model: Model,
-    data: Data,
+    data: Annotated[
+        list[Path], Argument(metavar="DATA", help="A data file, or recordings, images or folders.")
+    ],
     on: RunOn = "model",
     output: CsvFile = None,
     sequence: SequenceColumn = None,
@@ -39,12 +41,12 @@ def generate(
     as_json: Json = False,
 ) -> None:
     """Continue a series by feeding a design's forecasts back to it."""
-    _run(model, data, on, output, None, lanes, baud, as_json, steps=steps)
+    _run(model, [data], on, output, None, lanes, baud, as_json, steps=steps)
 
 
 def _run(
     model: Path,
-    data: Path,
+    data: list[Path],
     on: str,
     output: Path | None,
     sequence: str | None,
@@ -57,18 +59,25 @@ def _run(
 ) -> None:
     with progress() as report:
         from bitpond.flow.backends import open_backend
-        from bitpond.host.data import read_inputs, to_csv
-        from bitpond.model import Design, Mark
+        from bitpond.host.data import read_inputs, to_csv, with_files
+        from bitpond.host.folders import read_files
+        from bitpond.model import Design, InputError, Mark
         from bitpond.model.files import check_file, write_file
         from bitpond.model.spec import check_choice
 
         if output:
-            check_file(output, inputs=[model, data])
+            check_file(output, inputs=[model, *data])
         design = Design.load(model)
         frozen = {"synapses": Mark.FREEZE_SYNAPSES, "readout": Mark.FREEZE_READOUT}
         frozen["all"] = frozen["synapses"] | frozen["readout"]
         check_choice("--freeze", freeze or "all", frozen)
-        dataset = read_inputs(data, design, sequence, with_targets=bool(design.core.target_words))
+        if len(data) > 1 and not design.front_end:
+            raise InputError("this design takes one data file at a time")
+        dataset = (
+            read_files(data, design.front_end, progress=partial(report, "Reading"))
+            if len(data) > 1
+            else read_inputs(data[0], design, sequence, with_targets=bool(design.core.target_words))
+        )
         signals, targets = dataset.inputs, dataset.targets_ahead(design.horizon)
         with closing(open_backend(design, on, lanes=lanes, baud=baud, progress=report)) as backend:
             backend.on_progress = partial(report, "Running")  # type: ignore[method-assign]
@@ -77,13 +86,15 @@ def _run(
             else:
                 rows = design.generate(signals, steps, backend)
         names = [f"predicted_{channel.name}" for channel in design.outputs] or ["label"]
+        table = with_files(names, rows, dataset.files)
         if output:
-            write_file(output, to_csv(names, rows))
+            write_file(output, to_csv(*table))
     if output:
         show(
             as_json, {"output": output, "rows": len(rows)}, f"Wrote {len(rows):,} rows to {output}"
         )
     elif as_json:
-        show(True, {"columns": names, "rows": len(rows), "predictions": rows.tolist()}, "")
+        result = {"columns": names, "rows": len(rows), "predictions": rows.tolist()}
+        show(True, result | ({"files": dataset.files} if dataset.files else {}), "")
     else:
-        print(to_csv(names, rows), end="")
+        print(to_csv(*table), end="")

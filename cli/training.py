@@ -1,5 +1,6 @@
 """`bitpond train`."""
 
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,7 +25,6 @@ from .options import (
 
 if TYPE_CHECKING:
     from bitpond.flow.scoring import Trained
-    from bitpond.host.dataset import Dataset
 
 
 def train(
@@ -37,10 +37,12 @@ def train(
     test: TestFile = None,
     test_share: TestShare = 0.2,
     seed: Seed = 0,
-    kind: Annotated[str, Option(help="stochastic or fixed.")] = "stochastic",
+    kind: Annotated[str, Option(help="stochastic, fixed or delay.")] = "stochastic",
     neurons: Annotated[int, Option(help="How many, delay neurons included.")] = 200,
     length: Annotated[int | None, Option(help="Stream length, 16 to 4096. Default: 256.")] = None,
-    width: Annotated[int | None, Option(help="Fixed-point width, 6 to 16. Default: 16.")] = None,
+    width: Annotated[
+        int | None, Option(help="Bits of fixed point (6 to 16) or of a delay loop (5 to 12).")
+    ] = None,
     wiring: Annotated[
         str | None, Option(help="grown (a forecaster's default), random, ring, jumps or grid.")
     ] = None,
@@ -50,7 +52,7 @@ def train(
     ridge: Annotated[float | None, Option(help="A fixed ridge penalty.")] = None,
     noise: Annotated[float | None, Option(help="Training noise, as a share of full scale.")] = None,
     spectral_radius: Annotated[float | None, Option(help="For random wiring.")] = None,
-    input_scaling: Annotated[float | None, Option(help="For random wiring.")] = None,
+    input_scaling: Annotated[float | None, Option(help="For random wiring or a mask.")] = None,
     leak: Annotated[float | None, Option(help="For random wiring.")] = None,
     activation: Annotated[
         str | None, Option(help="For random wiring: tanh, sine, relu, ...")
@@ -74,6 +76,24 @@ def train(
     decorrelate: Annotated[
         bool | None, Option("--decorrelate", help="Adapt random wiring's weights.")
     ] = None,
+    bias_scaling: Annotated[float | None, Option(help="For random wiring or a mask.")] = None,
+    beta: Annotated[float | None, Option(help="A delay loop's gain.")] = None,
+    phi0: Annotated[float | None, Option(help="Its operating point, in radians.")] = None,
+    tau: Annotated[float | None, Option(help="Its low-pass time, in node spacings.")] = None,
+    theta: Annotated[float | None, Option(help="Its high-pass time.")] = None,
+    delay_frames: Annotated[int | None, Option(help="The frames that its delay holds.")] = None,
+    mismatch: Annotated[int | None, Option(help="Nodes by which the delay is longer.")] = None,
+    difference: Annotated[int | None, Option(help="dT, in nodes; 0 for a plain cos^2.")] = None,
+    epsilon: Annotated[float | None, Option(help="The readout's asynchrony.")] = None,
+    labels: Annotated[str | None, Option(help="Label files by their folder or their name.")] = None,
+    bands: Annotated[int | None, Option(help="A cochleagram's channels. Default: 24.")] = None,
+    top_hz: Annotated[float | None, Option(help="Its highest frequency. Default: 3900.")] = None,
+    hop_ms: Annotated[
+        float | None, Option(help="The time between its frames. Default: 12.")
+    ] = None,
+    image: Annotated[
+        str | None, Option(metavar="WxH", help="Each row of the table is an image of this size.")
+    ] = None,
     stdp: Annotated[bool, Option("--stdp", help="Plastic synapses, in random wiring.")] = False,
     stdp_rate: StdpRate = None,
     stdp_window: StdpWindow = None,
@@ -92,14 +112,18 @@ def train(
         from bitpond.flow.train import SETTINGS, train
         from bitpond.model.files import check_file
 
+        from .datasets import front_end_of, training_data
+
         settings = {n: value for n, value in options.items() if n in SETTINGS and value is not None}
         settings |= {"kind": kind.lower(), "n_neurons": neurons, "random_state": seed}
         del settings["stdp"]
         if rule := stdp_rule(stdp, stdp_rate, stdp_window, depression):
             settings["stdp"] = rule
         check_file(output, inputs=[data, test])
-        report(f"Reading {data}")
-        dataset, tested = training_data(data, test, inputs, target, sequence)
+        front_end = front_end_of(image, channels=bands, high_hz=top_hz, hop_ms=hop_ms)
+        dataset, tested = training_data(
+            data, test, inputs, target, sequence, report, front_end, labels and labels.lower()
+        )
         trained = train(
             dataset,
             test=tested,
@@ -112,16 +136,6 @@ def train(
     show(as_json, *training_result(trained, output))
 
 
-def training_data(
-    data: Path, test: Path | None, inputs: str, target: str, sequence: str | None
-) -> tuple["Dataset", "Dataset | None"]:
-    """The data sets that some options name."""
-    from bitpond.host.data import read_dataset
-
-    columns = _names(inputs), _names(target), sequence
-    return read_dataset(data, *columns), read_dataset(test, *columns) if test else None
-
-
 def stdp_rule(
     wanted: bool, rate: float | None, window: int | None, depression: float | None
 ) -> Any:
@@ -131,10 +145,6 @@ def stdp_rule(
     options = {"rate": rate, "window": window, "depression": depression}
     given = {name: value for name, value in options.items() if value is not None}
     return Stdp(**given) if wanted or given else None
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def training_result(trained: "Trained", path: Path) -> tuple[dict[str, Any], str]:
@@ -153,10 +163,11 @@ def training_result(trained: "Trained", path: Path) -> tuple[dict[str, Any], str
         **trained.figures(),
         "spectral_radius": trained.spectral_radius,
     }
+    labels = textwrap.shorten(", ".join(map(str, design.labels)), 60)
     job = (
         f"{', '.join(targets)}, {design.horizon} ahead"
         if forecasts
-        else f"{len(design.labels)} classes"
+        else f"{len(design.labels)} classes ({labels})"
     )
     source = ", ".join(inputs) if len(inputs) <= 8 else f"{len(inputs)} inputs"
     lines = [

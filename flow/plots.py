@@ -5,10 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from bitpond.model import Synapse
+from bitpond.model import Classifier, Design, InputError, Mark, Synapse
+from bitpond.model.arithmetic import STATE_BITS
+from bitpond.model.classifier import POOLED_BITS, STEP_FEATURE
 from bitpond.model.files import write_file
 from bitpond.model.spec import Floats
 
@@ -38,6 +42,28 @@ def confusion_figure(labels: ArrayLike, predictions: ArrayLike) -> Figure:
     axes = figure.subplots()
     figure.colorbar(heat_map(axes, counts, names, names, "{:.0f}", cmap="Blues"), label="sequences")
     axes.set(xlabel="predicted class", ylabel="true class")
+    return figure
+
+
+def score_figure(design: Design, sequence: Floats) -> Figure:
+    """What each frame of one sequence adds to each class's score, beside the sums."""
+    core, (rows, marks) = design.core, design.encode(sequence)
+    if not isinstance(core, Classifier):
+        raise InputError("only a classifier has scores")
+    states = core.model().run(rows, marks, states=True).states >> STATE_BITS - POOLED_BITS
+    features = np.column_stack([states, np.full(len(rows), STEP_FEATURE)]).astype(float)
+    segments = np.concatenate([[0], (marks[:-1] & Mark.END_SEGMENT).cumsum()])
+    scores = np.vstack([features[segments == s] @ w.T for s, w in enumerate(core.weights)]).T
+    scores = (scores - scores.mean(axis=0)) / (np.ptp(scores, axis=0).max() or 1)
+    figure = Figure(figsize=(9, 3.4), layout="constrained")
+    left, right = figure.subplots(1, 2, sharey=True, width_ratios=[4, 1])
+    heat_map(left, scores, range(len(rows)), design.labels, "", cmap="RdBu_r", norm=CenteredNorm())
+    left.xaxis.set(major_locator=MaxNLocator(integer=True), major_formatter="{x:.0f}")
+    left.tick_params("x", labelrotation=0)
+    left.set(xlabel="frame", ylabel="class")
+    sums = scores.sum(axis=1)
+    right.barh(range(len(sums)), sums, color=np.where(sums == sums.max(), "C3", "0.7"))
+    right.set_xlabel("sum")
     return figure
 
 

@@ -12,7 +12,7 @@ from bitpond.boards.catalog import find_board
 from bitpond.boards.estimate import Estimate, estimate
 from bitpond.host.dataset import Dataset
 from bitpond.learn import diagnose, estimator_of
-from bitpond.learn.diagnosis import Diagnosis
+from bitpond.learn.diagnosis import MAX_ROWS, Diagnosis
 from bitpond.model import Design, InputError
 from bitpond.model.files import check_file, write_file
 
@@ -68,7 +68,7 @@ def report(
         undefined=jinja2.StrictUndefined,
     )
     context = {"design": design, "caveat": caveat, "board": board, "built": bool(build)}
-    write_file(path, template.render(vars(result) | context, images=_images(design, result)))
+    write_file(path, template.render(vars(result) | context, images=_images(design, result, data)))
     return result
 
 
@@ -99,7 +99,7 @@ def _scored(design: Design, data: Dataset, test: Dataset | None) -> tuple[Traine
     return parts.scored(estimator), caveat
 
 
-def _images(design: Design, result: Report) -> dict[str, list[str]]:
+def _images(design: Design, result: Report, data: Dataset) -> dict[str, list[str]]:
     found, trained, results = result.diagnosis, result.trained, []
     if trained and design.labels:
         results = [plots.confusion_figure(trained.test_targets, trained.test_predictions)]
@@ -114,6 +114,7 @@ def _images(design: Design, result: Report) -> dict[str, list[str]]:
     damage = "share of decisions changed" if design.labels else "added NMSE"
     figures = {
         "results": results,
+        "scores": [plots.score_figure(design, data.inputs[0][:MAX_ROWS])] if design.labels else [],
         "echo": [diagnostic_plots.echo_figure(found.echo)],
         "richness": [diagnostic_plots.richness_figure(found.richness)],
         "memory": [diagnostic_plots.memory_figure(found.memory)],

@@ -166,6 +166,15 @@ def _image_rows(table: Table, size: Columns, label: str | None) -> Dataset:
     return Dataset(rows, list(columns), labels, label_column=label, front_end=size)
 
 
+def with_files(
+    names: list[str], rows: np.ndarray, files: list[str]
+) -> tuple[list[str], np.ndarray]:
+    """Results behind a first column that names each one's file, if they come from files."""
+    if not files:
+        return names, rows
+    return ["file", *names], np.column_stack([np.array(files, object), rows.astype(object)])
+
+
 def to_csv(names: Sequence[str], rows: np.ndarray) -> str:
     """A header and rows. Text that a spreadsheet would run as a formula gets a quote before it."""
 

@@ -82,6 +82,7 @@ class ReservoirClassifier(ClassifierMixin, Constructing):  # type: ignore[misc]
         tau: float | None = None,
         theta: float | None = None,
         delay_frames: int | None = None,
+        mismatch: int | None = None,
         difference: int | None = None,
         epsilon: float | None = None,
         W: Any = None,

@@ -2,19 +2,27 @@
 
 In node spacings, with u the masked input:
 
-    tau x' = -x - y / theta + f(t - K delay_frames),   y' = x,   phi = x + u
+    tau x' = -x - y / theta + f(t - K delay_frames - mismatch),   y' = x,   phi = x + u
     f(t) = beta (cos^2(phi(t) - phi(t - difference) + phi0) - cos^2(phi0))
 """
 
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 from scipy.linalg import expm
 
 from bitpond.model import DelayLoop, InputError
-from bitpond.model.delay import LAG_FRACTION, LOOK_BACK, MAX_REACH, MAX_SHIFT, WIDTHS
+from bitpond.model.delay import (
+    LAG_FRACTION,
+    LOOK_BACK,
+    MAX_DELAY_FRAMES,
+    MAX_REACH,
+    MAX_SHIFT,
+    WIDTHS,
+)
 from bitpond.model.spec import Floats, Ints, check_range, signed_range
+
+from .base import check_count
 
 SPARE_TAP_BITS = 3
 """Taps have this many bits fewer than states: each of their binary digits costs an adder."""
@@ -30,6 +38,7 @@ class Dynamics:
     tau: float = 5.0
     theta: float = 53_000.0
     delay_frames: int = 3
+    mismatch: int = 0
     difference: int = 7
     epsilon: float = 0.0
 
@@ -39,13 +48,15 @@ class Dynamics:
         check_range("tau", self.tau, 0.01, 16)
         check_range("theta", self.theta, 1, 1e12)
         check_range("epsilon", self.epsilon, -0.1, 0.1)
-        if not (isinstance(self.delay_frames, Integral) and isinstance(self.difference, Integral)):
-            raise InputError("delay_frames and difference must be whole numbers")
+        check_count("delay_frames", self.delay_frames, 1, MAX_DELAY_FRAMES)
+        check_count("mismatch", self.mismatch, 0, LOOK_BACK // 2)
+        check_count("difference", self.difference, 0, LOOK_BACK - 1)
 
     def taps(self, bits: int) -> Ints:
         """The filter's answer to one node's input, cut off where it rounds to nothing."""
         system = np.array([[-1 / self.tau, -1 / (self.tau * self.theta)], [1, 0]])
-        step = [expm(system * t)[1, 0] / self.tau for t in range(LOOK_BACK + 1)]
+        times = np.arange(LOOK_BACK + 1) - self.mismatch
+        step = [expm(system * t)[1, 0] / self.tau for t in np.maximum(times, 0)]
         return np.trim_zeros(np.diff(np.rint(np.array(step) * 2**bits)), "b").astype(np.int64)
 
 

@@ -35,10 +35,13 @@ RANDOM_WIRING_SETTINGS = (
     *("spectral_radius", "input_scaling", "bias_scaling", "leak", "activation"),
     *("intrinsic_plasticity", "decorrelate"),
 )
+FORECASTING_LOOP = {"delay_frames": 1, "phi0": -np.pi / 4, "difference": 0}
+"""Positive feedback of a gain near 1, which keeps the past for longest."""
 LOOP_TRIALS: list[tuple[float, dict[str, Any]]] = [
-    (rho, {"beta": beta, "delay_frames": 1, "tau": 0.5, "phi0": np.pi / 4, "difference": 0})
-    for rho in (0.03, 0.1, 0.3)
-    for beta in (0.6, 0.9, 1.2)
+    (rho, FORECASTING_LOOP | {"beta": beta, "tau": tau, "mismatch": mismatch})
+    for rho in (0.04, 0.1, 0.25)
+    for beta in (0.9, 1.0)
+    for tau, mismatch in [(0.5, 3), (1.5, 7)]
 ]
 CLEAR_WIN = 10
 """A network whose error is this many times below the long filter's has no need of its delays."""
@@ -82,6 +85,7 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
         tau: float | None = None,
         theta: float | None = None,
         delay_frames: int | None = None,
+        mismatch: int | None = None,
         difference: int | None = None,
         W: Any = None,
         W_in: Any = None,

@@ -43,6 +43,7 @@ class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, Constructing):  # ty
         tau: float | None = None,
         theta: float | None = None,
         delay_frames: int | None = None,
+        mismatch: int | None = None,
         difference: int | None = None,
         W: Any = None,
         W_in: Any = None,

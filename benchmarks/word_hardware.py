@@ -1,0 +1,52 @@
+"""Word classifiers on the iCEBreaker and the ULX3S-85F. The second takes about half an hour."""
+
+from typing import Any
+
+import numpy as np
+from common import BUILDS, data_folder, header, row, spoken_digits
+
+from bitpond.flow.build import build
+from bitpond.flow.train import train
+from bitpond.hdl.verilog import core_verilog
+from bitpond.sim.compiled import CompiledSimulation
+from bitpond.sim.equivalence import compare
+
+FAST = {"width": 6, "tau": 1, "fan_in": 2, "delay_frames": 6, "segments": 1}
+DESIGNS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+    "icebreaker": ({}, {"lanes": 1}),
+    "ulx3s-85f": (FAST, {"lanes": 200, "clock_mhz": 75}),
+}
+
+
+def main() -> None:
+    _, training, test = spoken_digits(data_folder(__doc__))
+    frames = np.mean([len(word) for word in test.inputs])
+    print(f"A test word has {frames:.1f} frames on average.")
+    sizes = ["Lanes", "Cells", "RAMs", "DSPs", "MHz", "Fmax"]
+    rates = ["Words/s, mean length", "Words/s, test words", "Node updates/s"]
+    header(["Board", "Accuracy", "No reservoir", *sizes, *rates])
+    for board, (settings, options) in DESIGNS.items():
+        trained = train(training, test=test, kind="delay", **settings)
+        design, core = trained.design, trained.design.core
+        built = build(design, board, BUILDS / f"words-{board}", **options)
+        chip = CompiledSimulation(core, core_verilog(core, built.lanes).encode())
+        if mismatch := compare(core, chip, *design.encode(test.inputs)).first:
+            raise SystemExit(f"{board}: {mismatch}")
+        # Words of the two whole lengths nearest the mean, mixed so as to have that mean.
+        lengths = np.diff(np.ceil(frames * np.arange(len(test.inputs) + 1)).astype(int))
+        even = [np.resize(w, (n, w.shape[1])) for w, n in zip(test.inputs, lengths, strict=True)]
+        clocks = (chip.stream_clocks(*design.encode(words)) for words in (even, test.inputs))
+        words = [built.clock_mhz * 1e6 * len(even) / count for count in clocks]
+        row(
+            board,
+            *(f"{score:.1%}" for score in (trained.score, trained.baselines["no_reservoir"])),
+            *(f"{n:,}" for n in (built.lanes, built.logic_cells, built.block_rams, built.dsps)),
+            f"{built.clock_mhz:g}",
+            f"{built.fmax_mhz:.1f}",
+            *(f"{rate:,.0f}" for rate in words),
+            f"{words[0] * frames * core.ports.states / 1e9:.3g} G",
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""From the options that name data to data sets."""
+
+import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from bitpond.host.data import read_dataset
+from bitpond.host.dataset import Dataset
+from bitpond.model import Cochlea, Columns, InputError
+from bitpond.model.front_end import FrontEnd
+
+
+def training_data(
+    data: Path,
+    test: Path | None,
+    inputs: str,
+    target: str,
+    sequence: str | None,
+    progress: Callable[..., None],
+    front_end: FrontEnd | None = None,
+    labels: str | None = None,
+) -> tuple[Dataset, Dataset | None]:
+    """The data to train on and, if there is any, to test on."""
+
+    def read(path: Path, front_end: FrontEnd | None) -> Dataset:
+        progress(stage := f"Reading {path}")
+        columns = _names(inputs), _names(target), sequence
+        options: dict[str, Any] = {"label_source": labels, "progress": partial(progress, stage)}
+        return read_dataset(path, *columns, front_end=front_end, **options)
+
+    whole = read(data, front_end)
+    return with_test(whole, test, lambda path: read(path, whole.front_end))
+
+
+def with_test(
+    whole: Dataset, test: Path | None, read: Callable[[Path], Dataset]
+) -> tuple[Dataset, Dataset | None]:
+    """`test` is a path or, for a folder of files, a pattern of names. No file is on both sides."""
+    if test is None:
+        return whole, None
+    if not whole.files:
+        return whole, read(test)
+    if test.exists() or not re.search(r"[*?[]", str(test)):
+        tested = read(test)
+    else:
+        pattern = str(test).casefold()
+        names = (file.casefold() for file in whole.files)
+        tested = whole.where([fnmatchcase(f"/{name}", f"*/{pattern}") for name in names])
+    kept_back = {Path(file).resolve() for file in tested.files}
+    rest = whole.where([Path(file).resolve() not in kept_back for file in whole.files])
+    if not (rest.files and tested.inputs):
+        raise InputError(f"--test {test} takes {'none' if rest.files else 'all'} of the files")
+    return rest, tested
+
+
+def front_end_of(image: str | None, **cochlea: float | None) -> FrontEnd | None:
+    """The front end that some options ask for, if they do."""
+    given = {name: value for name, value in cochlea.items() if value is not None}
+    if not image:
+        return Cochlea(**given) if given else None
+    if not (size := re.fullmatch(r"\s*(\d+)\s*[x*,\u00d7]\s*(\d+)\s*", image.lower())) or given:
+        raise InputError("--image takes WIDTHxHEIGHT, such as 28x28, and no options for sound")
+    return Columns(width=int(size[1]), height=int(size[2]))
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
