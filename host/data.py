@@ -12,14 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from bitpond.model import Cochlea, Columns, Design, InputError
+from bitpond.model import Cochlea, Columns, Design, InputError, Pixels
 from bitpond.model.front_end import FrontEnd
 from bitpond.model.spec import Floats, Ints
 
 from . import audio, images
 from .dataset import Dataset
 from .folders import read_files
-from .images import image_columns
 from .tables import Table, array_table, text_table
 from .ts_format import parse_ts
 
@@ -153,7 +152,7 @@ def _through_front_end(path: Path, design: Design, front_end: FrontEnd) -> Datas
     return _image_rows(table, front_end, label)
 
 
-def _image_rows(table: Table, size: Columns, label: str | None) -> Dataset:
+def _image_rows(table: Table, size: Columns | Pixels, label: str | None) -> Dataset:
     """A table with an image in each row, a line of pixels after another."""
     names = [name for name in table.kinds if name != label]
     if len(names) != size.height * size.width:
@@ -161,8 +160,8 @@ def _image_rows(table: Table, size: Columns, label: str | None) -> Dataset:
             f"an image of {size.width} x {size.height} has {size.width * size.height} pixels, "
             f"and {table.source} has {len(names)} columns" + " beside the label" * bool(label)
         )
-    columns = image_columns(table.numbers(names).reshape(-1, size.height, size.width), size)
-    labels, rows = table.labels(label) if label else None, [f"row{c}" for c in range(size.height)]
+    columns = images.image_rows(table.numbers(names).reshape(-1, size.height, size.width), size)
+    labels, rows = table.labels(label) if label else None, [f"row{c}" for c in range(size.channels)]
     return Dataset(rows, list(columns), labels, label_column=label, front_end=size)
 
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from bitpond.model import Cochlea, Columns, InputError
+from bitpond.model import Cochlea, Columns, InputError, Pixels
 from bitpond.model.front_end import FrontEnd
 from bitpond.model.spec import Floats, check_choice
 
 from . import audio, images
 from .dataset import Dataset
 
-SUFFIXES = {Cochlea: audio.SUFFIXES, Columns: images.SUFFIXES}
+SUFFIXES = {Cochlea: audio.SUFFIXES, Columns: images.SUFFIXES, Pixels: images.SUFFIXES}
 _NUMBERED = re.compile(r"(.+?)[-_ .]*\(?\d+\)?")
 
 
@@ -37,7 +37,7 @@ def read_files(
 
     `labels` come from each file's `folder` or `name`; by default folders, if there are several.
     """
-    kinds = [type(front_end)] if front_end else list(SUFFIXES)
+    kinds = [type(front_end)] if front_end else [Cochlea, Columns]
     found = {kind: files for kind in kinds if (files := media_files(paths, SUFFIXES[kind]))}
     if not found:
         wanted = " or ".join("recordings" if kind is Cochlea else "images" for kind in kinds)
@@ -64,10 +64,10 @@ def read_files(
 
 
 def _sequence(file: Path, front_end: FrontEnd) -> Floats:
-    if isinstance(front_end, Columns):
+    if not isinstance(front_end, Cochlea):
         image = images.read_image(file)
-        images.check_size(image.shape, front_end.height, front_end.width, str(file))
-        return images.image_columns(image, front_end)
+        front_end.check(image.shape, str(file))
+        return images.image_rows(image, front_end)
     samples, rate = audio.read_recording(file)
     try:
         return audio.cochleagram(samples, rate, front_end)

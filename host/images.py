@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bitpond.model import Columns, InputError
+from bitpond.model import Columns, InputError, Pixels
 from bitpond.model.spec import Floats
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".pbm", ".pgm", ".ppm", ".bmp", ".gif", ".tif", ".tiff")
@@ -37,11 +37,11 @@ def read_image(path: Path | str) -> Floats:
     return np.asarray(1 - (1 - grey) * opacity)
 
 
-def check_size(shape: tuple[int, ...], height: int, width: int, name: str = "the image") -> None:
-    """Refuse an image of another size."""
-    if shape[-2:] != (height, width):
-        size = " x ".join(map(str, shape[-2:][::-1]))
-        raise InputError(f"{name} is {size} pixels, where {width} x {height} are needed")
+def image_rows(images: Floats, front_end: Columns | Pixels) -> Floats:
+    """The rows that a front end makes of an image, or of each in a stack."""
+    if isinstance(front_end, Columns):
+        return image_columns(images, front_end)
+    return images.reshape(*images.shape[:-2], 1, -1)
 
 
 def image_columns(images: ArrayLike, settings: Columns | None = None) -> Floats:
@@ -54,5 +54,5 @@ def image_columns(images: ArrayLike, settings: Columns | None = None) -> Floats:
             f"images must be (height, width) or (count, height, width), not {pixels.shape}"
         )
     settings = settings or Columns(height=pixels.shape[-2], width=pixels.shape[-1])
-    check_size(pixels.shape, settings.height, settings.width)
+    settings.check(pixels.shape, "the image")
     return np.asarray(gaussian_filter(pixels, settings.blur, axes=(-2, -1))).swapaxes(-2, -1)

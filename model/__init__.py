@@ -9,8 +9,10 @@ from .dense import Dense
 from .design import Channel, Design
 from .errors import BitpondError, ClippingWarning, InputError, LinkError, ToolError
 from .forecaster import Forecaster, Gate, Lms, Readout
-from .front_end import Cochlea, Columns
+from .front_end import Cochlea, Columns, Pixels
 from .matrices import from_matrices, spectral_radius
+from .pll_matcher import PllMatcherCore
+from .pll_memory import PllMemoryCore
 from .ports import Backend, Mark, Ports, Trace
 from .reservoir import Reservoir
 from .stdp import Stdp, Synapse
@@ -35,6 +37,9 @@ __all__ = [
     "LinkError",
     "Lms",
     "Mark",
+    "Pixels",
+    "PllMatcherCore",
+    "PllMemoryCore",
     "Ports",
     "Readout",
     "Reservoir",

@@ -81,6 +81,10 @@ class Core(Spec):
         """More clocks than any build of this core can spend on one row."""
         return 2 * self.rough_clocks(1)
 
+    def typical_rows(self) -> Ints:
+        """Three or more rows to count clocks on, which matters where the time depends on them."""
+        return np.zeros((3, self.ports.input_words), np.int32)
+
     def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
         """For each input row, whether the chip has to clip it although it fits the port."""
         return np.zeros(len(rows), bool)

@@ -15,6 +15,8 @@ from .errors import ClippingWarning, InputError
 from .files import write_file
 from .forecaster import NONE, Forecaster
 from .front_end import FrontEnd
+from .pll_matcher import PllMatcherCore
+from .pll_memory import PllMemoryCore
 from .ports import Backend, Mark
 from .signals import as_sequences
 from .spec import Floats, Ints, Spec, check_range, check_shape, signed_range
@@ -24,7 +26,8 @@ MAX_FILE_BYTES = 256 << 20
 MAX_GENERATED = 100_000_000
 
 AnyCore: TypeAlias = Annotated[
-    Forecaster | Classifier | DelayClassifier | Dense, Field(discriminator="kind")
+    Forecaster | Classifier | DelayClassifier | Dense | PllMemoryCore | PllMatcherCore,
+    Field(discriminator="kind"),
 ]
 
 

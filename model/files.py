@@ -34,7 +34,9 @@ def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> None:
 
 def check_file(path: Path, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse a path where no file can go, or one of a job's `inputs`. Call it before slow work."""
-    if any(other and path.is_file() and path.samefile(other) for other in inputs):
+    if any(
+        other and other.exists() and path.is_file() and path.samefile(other) for other in inputs
+    ):
         raise InputError(f"{path} is one of the input files: write the output elsewhere")
     if path.is_dir():
         raise InputError(f"cannot write the file {path}: it is a folder")

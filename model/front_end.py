@@ -4,6 +4,8 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
+from .errors import InputError
+from .pll import MAX_PIXELS
 from .reservoir import MAX_CHANNELS
 from .spec import Spec, check_range
 
@@ -36,12 +38,45 @@ class Cochlea(Spec):
         return self
 
 
-class Columns(Spec):
+class Picture(Spec):
+    """What the front ends for images share."""
+
+    height: int
+    width: int
+
+    def check(self, shape: tuple[int, ...], name: str) -> None:
+        """Refuse an image of another size."""
+        if shape[-2:] != (self.height, self.width):
+            size = " x ".join(map(str, shape[-2:][::-1]))
+            raise InputError(
+                f"{name} is {size} pixels, where {self.width} x {self.height} are needed"
+            )
+
+
+class Pixels(Picture):
+    """An image as one row, a line of pixels after another."""
+
+    kind: Literal["pixels"] = "pixels"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if min(self.height, self.width) < 1 or not 2 <= self.channels <= MAX_PIXELS:
+            raise InputError(
+                f"a PLL network takes 2 to {MAX_PIXELS:,} pixels, such as 128 x 128, "
+                f"not {self.width} x {self.height}: scale the images"
+            )
+        return self
+
+    @property
+    def channels(self) -> int:
+        """One for each pixel."""
+        return self.height * self.width
+
+
+class Columns(Picture):
     """An image's columns from left to right, after a Gaussian `blur` of so many pixels."""
 
     kind: Literal["columns"] = "columns"
-    height: int
-    width: int
     blur: float = 0.8
 
     @model_validator(mode="after")
@@ -57,4 +92,4 @@ class Columns(Spec):
         return self.height
 
 
-FrontEnd: TypeAlias = Annotated[Cochlea | Columns, Field(discriminator="kind")]
+FrontEnd: TypeAlias = Annotated[Cochlea | Columns | Pixels, Field(discriminator="kind")]

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from bitpond.model import Backend, Core, Mark, ToolError, Trace
+from bitpond.model import Backend, Core, ToolError, Trace
+from bitpond.model.classifier import sequence_marks
 from bitpond.model.spec import Ints, check_range
 
 DRIVEN = ("rst", "s_axis_tvalid", "s_axis_tuser", "m_axis_tready", "s_axis_tdata")
@@ -113,6 +114,7 @@ class Simulation(Backend):
         super().__init__(core.ports)
         check_range("the share of stalled clocks", stalls, 0, 0.99)
         self._patience, self._stalls = core.slowest_row() + STALL_PERIOD, stalls
+        self._core = core
         self._rng = np.random.default_rng(0)
 
     def simulate(self, job: Job) -> Job:
@@ -143,11 +145,12 @@ class Simulation(Backend):
         self.simulate(self.job(nothing, nothing)._replace(reset=True))
 
     def clocks(self) -> Clocks:
-        """Count the clocks of a row in a steady stream."""
-        words, marks = self.ports.input_words, np.array([0, 0, Mark.END_SEQUENCE], np.uint8)
-        job = self.simulate(self.job(np.zeros((3, words), np.int32), marks))
-        before, last = job.sent_at[np.array([1, 2]) * words // self.ports.beat_words]
-        return Clocks(int(last - before), int(job.tally[CLOCK] - job.tally[QUIET] - last))
+        """Count the clocks of a typical row in a steady stream."""
+        rows = self._core.typical_rows()
+        job = self.simulate(self.job(rows, sequence_marks([len(rows)])))
+        starts = job.sent_at[: len(job.words) : len(job.words) // len(rows)]
+        latency = job.tally[CLOCK] - job.tally[QUIET] - starts[-1]
+        return Clocks(round(np.diff(starts[1:]).mean()), int(latency))
 
     def stream_clocks(self, rows: Ints, marks: Ints) -> int:
         """Count the clocks from a first row going in until all that follows has come out."""

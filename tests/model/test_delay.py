@@ -93,7 +93,10 @@ def deviation(made, wanted, substeps=16):
 def test_the_integer_loop_follows_the_equations(dynamics):
     # Most of the deviation comes from holding the feedback steady through each node.
     assert deviation(dynamics, dynamics) < 0.12
-    assert deviation(dynamics, dynamics, substeps=1) < 0.075
+
+
+def test_rounding_alone_costs_little():
+    assert deviation(Dynamics(theta=1e9), Dynamics(theta=1e9), substeps=1) < 0.02
 
 
 @pytest.mark.parametrize(

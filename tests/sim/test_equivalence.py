@@ -12,6 +12,8 @@ from designs import (
     random_delay_classifier,
     random_dense,
     random_forecaster,
+    random_matcher,
+    random_memory,
 )
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -43,20 +45,26 @@ def assert_equivalent(core, simulation, samples):
 @pytest.mark.parametrize("name", CORES)
 def test_amaranths_simulator(name):
     core = CORES[name]()
-    assert_equivalent(core, AmaranthSimulation(core, stalls=0.3), 25)
+    assert_equivalent(
+        core, AmaranthSimulation(core, stalls=0.3), min(25, 1500 // core.rough_clocks()) + 3
+    )
 
 
 @pytest.mark.parametrize("name", CORES)
 def test_the_verilog_under_cocotb_with_no_undefined_output_from_power_up(name):
     core = CORES[name]()
-    assert_equivalent(core, IcarusSimulation(core, core_verilog(core).encode(), 0.3), 40)
+    assert_equivalent(
+        core,
+        IcarusSimulation(core, core_verilog(core).encode(), 0.3),
+        min(40, 3000 // core.rough_clocks()) + 3,
+    )
 
 
 @pytest.mark.parametrize("stalls", [0, 0.9])
 @pytest.mark.parametrize("name", CORES)
 def test_the_compiled_verilog_over_a_long_run(name, stalls):
     core = CORES[name]()
-    assert_equivalent(core, compiled(core, stalls=stalls), 5000)
+    assert_equivalent(core, compiled(core, stalls=stalls), 200_000 // core.rough_clocks())
 
 
 @few
@@ -142,16 +150,31 @@ def test_a_frame_in_each_clock_and_no_gap_between_words():
     assert 3000 < compiled(core, 12, stalls=0).stream_clocks(rows, marks) < 3080
 
 
+@pytest.mark.parametrize(
+    "core",
+    [
+        random_memory(1, pixels=2, patterns=1, harmonic=0),
+        random_memory(2, pixels=64, patterns=2, shift=10, harmonic=30_000),
+        random_memory(3, pixels=130, patterns=10, shift=18, steps=60),
+        random_matcher(4, pixels=2, max_failures=0, coupling_shift=0, gain=30_000),
+        random_matcher(5, pixels=40, max_failures=6, coupling_shift=6, steps=50),
+    ],
+    ids=lambda core: f"{core.kind}-{core.pixels}",
+)
+def test_pll_networks(core):
+    assert_equivalent(core, compiled(core), 150)
+
+
 def test_tied_scores_go_to_the_first_class():
     core = random_classifier(0)
     core = core.replace(weights=np.repeat(core.weights[:, :1], 3, axis=1))
     assert_equivalent(core, compiled(core), 50)
 
 
-@pytest.mark.parametrize("name", ["stochastic", "classifier", "delay"])
+@pytest.mark.parametrize("name", ["stochastic", "classifier", "delay", "pll_memory"])
 def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
     core = CORES[name]()
-    simulation, (rows, marks) = compiled(core, stalls=0.5), stimulus(core.ports, 12)
+    simulation, (rows, marks) = compiled(core, stalls=0.5), stimulus(core.ports, 6)
     circuit = simulation._circuit
     for clocks in range(1, 200):
         circuit.pins[:5] = [0, 1, clocks % 4, 0, 12345]

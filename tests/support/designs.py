@@ -13,6 +13,8 @@ from bitpond.model import (
     Forecaster,
     Gate,
     Lms,
+    PllMatcherCore,
+    PllMemoryCore,
     Readout,
     Reservoir,
     Stdp,
@@ -120,6 +122,22 @@ def random_delay_classifier(seed, classes=3, segments=2, step_bits=6, **options)
     return DelayClassifier(reservoir=loop, weights=weights, step_bits=step_bits)
 
 
+def random_memory(seed, pixels=9, patterns=3, **options):
+    rng = np.random.default_rng(seed)
+    couplings = np.eye(patterns, dtype=int) * 20_000 + rng.integers(-9000, 9000, (patterns,) * 2)
+    return PllMemoryCore(
+        patterns=rng.integers(0, 2, (patterns, pixels)),
+        couplings=couplings,
+        **{"shift": 16, "harmonic": 600, "steps": 20} | options,
+    )
+
+
+def random_matcher(seed, pixels=7, **options):
+    pattern = np.random.default_rng(seed).integers(-(2**15), 2**15, pixels)
+    usual = {"gain": 500, "coupling_shift": 2, "max_failures": 1, "steps": 12}
+    return PllMatcherCore(pattern=pattern, **usual | options)
+
+
 def design_of(core):
     def channels(prefix, count):
         return [Channel(name=f"{prefix}{i}", offset=0.0, step=2**-15) for i in range(count)]
@@ -140,5 +158,7 @@ CORES = {
     "mixture": lambda: random_forecaster(7, gate_nodes=2, arithmetic=NOISY),
     "delay": lambda: random_delay_classifier(8),
     "loop": lambda: learning(random_forecaster(9, reservoir=random_loop(9, slip=0)), lms=True),
+    "pll_memory": lambda: random_memory(10),
+    "pll_matcher": lambda: random_matcher(11),
     "dense": lambda: random_dense(6, stdp=BUSY_RULE),
 }
