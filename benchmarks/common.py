@@ -58,6 +58,12 @@ def mnist(data: Path, blur: float = 0.8) -> Dataset:
     return read_dataset(data / "mnist5k/mnist_5k.csv.gz", targets=["785"], front_end=size)
 
 
+def mnist_patterns(data: Path, sets: int = 1) -> Floats:
+    """Sets of the ten digits, one after another: the first of each class, then the second."""
+    images = np.swapaxes(mnist(data, blur=0).inputs, 1, 2).reshape(10, -1, 28, 28)
+    return images[:, :sets].swapaxes(0, 1).reshape(-1, 28, 28) / 255
+
+
 def unseen_error(predicted: Floats, y: Floats, fitted: int = FITTED) -> float:
     """NMSE on the rows after the fitting ones."""
     return nmse(predicted[fitted:], y[fitted:])

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bitpond.hdl.tools import ToolFailure, yosys, yowasp
+from bitpond.hdl.tools import ToolFailure, packaged, yosys, yowasp
 from bitpond.model import Core, ToolError
 
 from .catalog import Board
-from .family import TOP, Family
-from .top import Timing, Top, link_verilog
+from .family import RESOURCES, TOP, Family
+from .top import LINK_FILE, Timing, Top, link_verilog
 
 PLACER_LOG = "nextpnr.log"
 ADVICE = {
@@ -33,10 +33,10 @@ class Placement:
 class DoesNotFit(ToolError):
     """The chip has too few of a `resource`."""
 
-    def __init__(self, board: Board, resource: str, needed: int, available: int) -> None:
+    def __init__(self, board: Board, resource: str, needed: str, available: int) -> None:
         what = resource.replace("_", " ").replace("rams", "RAMs").replace("dsps", "DSP blocks")
         super().__init__(
-            f"the design needs {needed:,} {what} and the {board.name} has {available:,}: "
+            f"the design needs {needed} {what} and the {board.name} has {available:,}: "
             + ADVICE.get(resource, "use a smaller design or a larger board")
         )
         self.resource = resource
@@ -54,12 +54,10 @@ def place(
     """Synthesise, place and route in a folder. A missed clock shows in the result."""
     family = board.family()
     stage(f"Synthesising for {timing.mhz:g} MHz")
-    family.platform.prepare(Top(family, timing.mhz), TOP, emit_src=False).extract(folder)
-    (folder / "link.v").write_text(link_verilog(core, board, timing, lanes))
-    script = (
-        f"read_verilog link.v; read_rtlil {TOP}.il; {family.synthesis()}; write_json {TOP}.json"
-    )
-    yosys(script, folder)
+    family.platform.prepare(Top(board, family, timing.mhz), TOP, emit_src=False).extract(folder)
+    (folder / LINK_FILE).write_text(link_verilog(core, board, timing, lanes))
+    reading = f"read_verilog {LINK_FILE}; read_rtlil {TOP}.il"
+    yosys(f"{reading}; {family.synthesis()}; write_json {TOP}.json", folder)
 
     stage(f"Placing and routing for {timing.mhz:g} MHz")
     arguments = ["--json", f"{TOP}.json", "--freq", str(timing.mhz), "--timing-allow-fail"]
@@ -73,7 +71,7 @@ def place(
         *family.placement(),
     ]
     try:
-        yowasp(family.placer, arguments, folder)
+        yowasp(str(family.placer), arguments, folder)
     except ToolFailure as failure:
         raise shortage(board, family, failure.output) or failure from None
     return read_report(family, (folder / "report.json").read_text(), timing.mhz)
@@ -82,7 +80,7 @@ def place(
 def pack(board: Board, folder: Path) -> Path:
     """Make the bitstream of what `place` left in a folder."""
     family = board.family()
-    yowasp(*family.packing(), folder)
+    packaged(family.packer, family.packing(), folder)
     return folder / (TOP + family.suffix)
 
 
@@ -96,7 +94,7 @@ def read_report(family: Family, text: str, mhz: float) -> Placement:
     used, available = (
         {
             ours: report["utilization"].get(theirs, {}).get(key, 0)
-            for ours, theirs in family.resources.items()
+            for ours, theirs in zip(RESOURCES, family.resources, strict=True)
         }
         for key in ("used", "available")
     )
@@ -105,9 +103,9 @@ def read_report(family: Family, text: str, mhz: float) -> Placement:
 
 def shortage(board: Board, family: Family, log: str) -> DoesNotFit | None:
     """What nextpnr's log shows the chip to lack, if anything."""
-    names = {theirs: ours for ours, theirs in family.resources.items()}
+    names = dict(zip(family.resources, RESOURCES, strict=True))
     over = [
-        DoesNotFit(board, names.get(name, name), int(needed), int(available))
+        DoesNotFit(board, names.get(name, name), f"{int(needed):,}", int(available))
         for name, needed, available in re.findall(r"(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", log)
         if int(needed) > int(available)
     ]

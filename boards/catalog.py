@@ -1,8 +1,10 @@
 """The boards that bitpond knows by name."""
 
 import pkgutil
+import sys
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from bitpond.model import InputError
 
@@ -27,18 +29,29 @@ class Board:
     buffer_ram: str = "auto"
     usb_id: tuple[int, int] = (0x0403, 0x6010)
     programmer: str | None = None
-    to_sram: tuple[str, ...] | None = ()
+    to_sram: tuple[str, ...] | None = ("-m",)
     to_flash: tuple[str, ...] = ("-f",)
+    held_high: tuple[tuple[str, str], ...] = ()
+    """Pins to drive high, by resource and subsignal."""
 
     def family(self) -> "Family":
         """The board's chip family, on a fresh platform: Amaranth uses each only once."""
         from .families import family_of  # Amaranth is slow to import
 
         try:
-            platform = pkgutil.resolve_name(self.platform)()
-        except (ImportError, AttributeError, TypeError, ValueError) as error:
+            platform = _resolved(self.platform)()
+        except Exception as error:  # a user's module may fail in any way
             raise InputError(f"cannot load the platform {self.platform}: {error}") from None
         return family_of(platform)
+
+
+def _resolved(name: str) -> Any:
+    """The class that `module:Class` names, in the installed packages or the current folder."""
+    sys.path.append(folder := str(Path.cwd()))
+    try:
+        return pkgutil.resolve_name(name.replace(".py:", ":"))
+    finally:
+        sys.path.remove(folder)
 
 
 BOARDS = {
@@ -63,16 +76,48 @@ BOARDS = {
                 buffer_bytes=16384,
                 usb_id=(0x0403, 0x6015),
                 programmer="ulx3s",
+                held_high=(("esp32", "gpio0"),),  # or the ESP32 may restart the board
             )
             for size in (12, 25, 45, 85)
+        ),
+        Board(
+            "hx8k",
+            "iCE40-HX8K breakout",
+            "amaranth_boards.ice40_hx8k_b_evn:ICE40HX8KBEVNPlatform",
+            baud=1_000_000,
+            buffer_bytes=4096,
+            programmer="ice40_generic",
+        ),
+        Board(
+            "tang-nano-9k",
+            "Tang Nano 9K (Gowin GW1NR-9)",
+            "amaranth_boards.tang_nano_9k:TangNano9kPlatform",
+            programmer="tangnano9k",
+        ),
+        *(
+            Board(
+                name,
+                f"Arty A7-{size}T, as a Vivado project",
+                f"amaranth_boards.arty_a7:ArtyA7_{size}Platform",
+                baud=1_000_000,
+                buffer_bytes=8192,
+                programmer=f"arty_a7_{size}t",
+            )
+            for name, size in [("arty-a7", 35), ("arty-a7-100t", 100)]
         ),
     ]
 }
 
 
 def find_board(name: str, baud: int | None = None) -> Board:
-    """A board by its name in any letter case, perhaps with another baud rate."""
-    if name.lower() not in BOARDS:
-        raise InputError(f"unknown board {name!r}: choose from {', '.join(BOARDS)}")
-    board = BOARDS[name.lower()]
+    """A board by its name in any letter case, or by `module:Class`."""
+    if ":" in name:
+        known = (board for board in BOARDS.values() if board.platform == name)
+        board = next(known, Board(name, name, name))
+    elif (key := name.lower().replace("_", "-")) in BOARDS:
+        board = BOARDS[key]
+    else:
+        raise InputError(
+            f"unknown board {name!r}: choose from {', '.join(BOARDS)}, or module:Class"
+        )
     return replace(board, baud=baud or board.baud)

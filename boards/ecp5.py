@@ -6,6 +6,8 @@ from typing import Any
 
 from amaranth import Instance, Module, Signal
 
+from bitpond.model.footprint import Footprint
+
 from .family import TOP, Family
 
 # nextpnr gives the 12F the resources of the 25F, which is the same die.
@@ -16,22 +18,22 @@ CAPACITIES = {
     "85F": (83640, 208, 156),
 }
 BEST_VCO_MHZ = 600
+CROWDED_CELLS = 15_000
 
 
 class Ecp5(Family):
     """Yosys, nextpnr-ecp5 and ecppack."""
 
-    placer = "nextpnr-ecp5"
-    extra = "ecp5"
-    suffix = ".bit"
-    resources = {"logic_cells": "TRELLIS_COMB", "block_rams": "DP16KD", "dsps": "MULT18X18D"}  # noqa: RUF012
-    top_mhz = 100
-    ram_shapes = ((36, 512), (18, 1024), (9, 2048), (4, 4096), (2, 8192), (1, 16384))
-    shallow_ram = (64, 0.12)
+    placer, packer, extra = "nextpnr-ecp5", "yowasp-ecppack", "ecp5"
+    resources = ("TRELLIS_COMB", "DP16KD", "MULT18X18D")
 
     def __init__(self, platform: Any) -> None:
         super().__init__(platform)
         self.capacity = CAPACITIES[platform.device[-3:]]
+        self.top_mhz = 120
+
+    def likely_mhz(self, footprint: Footprint) -> float:
+        return 75 if footprint.cells > CROWDED_CELLS else 90
 
     def pll_settings(self) -> Iterator[tuple[float, dict[str, Any]]]:
         for divider, multiplier in product(range(128, 0, -1), range(1, 81)):
@@ -78,5 +80,5 @@ class Ecp5(Family):
             *("--speed", platform.speed, "--lpf", f"{TOP}.lpf", "--textcfg", f"{TOP}.config"),
         ]
 
-    def packing(self) -> tuple[str, list[str]]:
-        return "ecppack", ["--compress", f"{TOP}.config", TOP + self.suffix]
+    def packing(self) -> list[str]:
+        return ["--compress", f"{TOP}.config", TOP + self.suffix]

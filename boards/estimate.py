@@ -7,9 +7,8 @@ from bitpond.model.footprint import Footprint
 
 from .catalog import Board
 from .family import Family
-from .top import buffer_bytes
+from .top import buffer_bytes, link_footprint
 
-LINK_CELLS = 1100
 CROWDED = 0.92
 """Beyond this share of the logic cells, a design may well fail to route."""
 
@@ -29,15 +28,14 @@ class Estimate:
 
 def estimate(core: Core, board: Board, lanes: int | None = None) -> Estimate:
     """The figures at the given lanes, or at the most that fit, as `build` would choose."""
-    family = board.family()
+    family, link = board.family(), link_footprint(board, buffer_bytes(core, board))
     choices = [core.lanes(lanes)] if lanes else core.lane_counts()[::-1]
-    estimates = [_estimate(core, board, family, count) for count in choices]
+    estimates = [_estimate(core, link, family, count) for count in choices]
     return next((e for e in estimates if e.fits), estimates[-1])
 
 
-def _estimate(core: Core, board: Board, family: Family, lanes: int) -> Estimate:
-    buffers = ((8, buffer_bytes(core, board)),) * 2 * (board.buffer_ram != "huge")
-    footprint = core.footprint(lanes) + Footprint(LINK_CELLS, memories=buffers)
+def _estimate(core: Core, link: Footprint, family: Family, lanes: int) -> Estimate:
+    footprint = core.footprint(lanes) + link
     used, (cells, rams, dsps) = family.usage(footprint), family.capacity
     fits = used[0] <= CROWDED * cells and used[1] <= rams and used[2] <= dsps
     mhz = family.likely_mhz(footprint)

@@ -11,32 +11,34 @@ from bitpond.model.footprint import Footprint
 
 from .family import TOP, Family
 
-CAPACITIES = {"5K": (5280, 30, 8), "8K": (7680, 32, 0)}
+# nextpnr gives a 4K part the resources of the 8K, which is the same die.
+CAPACITIES = {"1K": (1280, 16, 0), "3K": (2800, 20, 4), "5K": (5280, 30, 8)}
+CAPACITIES |= {"4K": (7680, 32, 0), "8K": (7680, 32, 0), "84": (384, 0, 0)}
+ULTRA_CAPACITY = (3520, 20, 4)
 
 
 class Ice40(Family):
     """Yosys, nextpnr-ice40 and icepack."""
 
-    placer = "nextpnr-ice40"
-    suffix = ".bin"
-    resources = {  # noqa: RUF012
-        "logic_cells": "ICESTORM_LC",
-        "block_rams": "ICESTORM_RAM",
-        "dsps": "ICESTORM_DSP",
-    }
-
+    placer, packer, suffix = "nextpnr-ice40", "yowasp-icepack", ".bin"
+    resources = ("ICESTORM_LC", "ICESTORM_RAM", "ICESTORM_DSP")
     ram_shapes = ((16, 256), (8, 512), (4, 1024), (2, 2048))
     shallow_ram = (4, 1.0)
 
     def __init__(self, platform: Any) -> None:
         super().__init__(platform)
-        self._ultra = platform.device.startswith(("iCE40UP", "iCE5LP"))
+        self.keeps_multipliers_apart = self._ultra = platform.device.startswith(
+            ("iCE40UP", "iCE5LP")
+        )
         # nextpnr does not time the inside of a DSP block, so chips that have them stay at 48 MHz.
         self.top_mhz = 48 if self._ultra else 100
-        self.capacity = CAPACITIES[platform.device[-2:]]
+        ultra = platform.device.startswith("iCE5LP")
+        self.capacity = ULTRA_CAPACITY if ultra else CAPACITIES[platform.device[-2:]]
 
     def likely_mhz(self, footprint: Footprint) -> float:
-        return self.top_mhz * (0.75 if footprint.widest_sum > 44 else 1)
+        if self._ultra:
+            return 36 if footprint.widest_sum > 44 else 48
+        return 60 if footprint.multipliers else self.top_mhz
 
     def pll_settings(self) -> Iterator[tuple[float, dict[str, Any]]]:
         for divr, divf, divq in product(reversed(range(16)), range(128), range(1, 7)):
@@ -78,8 +80,10 @@ class Ice40(Family):
         # Told a lower wire delay, ABC lets control logic grow slower than the longest carry chain.
         command = f"scratchpad -set synth_ice40.abc9.W 3000; {command}"
         if self._ultra:
-            return f"{command} -dsp -spram -device u"
-        return f"setattr -mod -unset keep_hierarchy; {command}"  # so that multipliers can shrink
+            return (
+                f"{command} -dsp{' -spram' * self.platform.device.startswith('iCE40UP')} -device u"
+            )
+        return command
 
     def placement(self) -> list[str]:
         platform = self.platform
@@ -89,5 +93,5 @@ class Ice40(Family):
         device = platform._nextpnr_device_options[platform.device]
         return [device, "--package", package, "--pcf", f"{TOP}.pcf", "--asc", f"{TOP}.asc"]
 
-    def packing(self) -> tuple[str, list[str]]:
-        return "icepack", [f"{TOP}.asc", TOP + self.suffix]
+    def packing(self) -> list[str]:
+        return [f"{TOP}.asc", TOP + self.suffix]

@@ -11,6 +11,7 @@ from .catalog import Board
 
 PROGRAMMER = "openFPGALoader"
 INSTALL_HINT = "install your system's `openfpgaloader` package (on macOS, from Homebrew)"
+JUMPER_HINT = "if its jumpers are set for flash, use --persistent, and else set them for SRAM"
 USB_HINT = (
     "check that the board is plugged in and, on Linux, that openFPGALoader's udev rules "
     "(99-openfpgaloader.rules) are in /etc/udev/rules.d and you are in the `plugdev` group"
@@ -26,9 +27,11 @@ def program(board: Board, bitstream: Path, *, persistent: bool = False) -> str:
     options = board.to_flash if persistent or board.to_sram is None else board.to_sram
     command = [PROGRAMMER, "-b", board.programmer, *options, str(bitstream.resolve())]
     try:
-        run(PROGRAMMER, command, bitstream.parent)
+        output = run(PROGRAMMER, command, bitstream.parent)
     except ToolFailure as failure:
         if re.search(r"ftdi|usb|cable|JTAG init", failure.output, re.IGNORECASE):
             raise ToolError(f"{failure}; {USB_HINT}") from None
         raise
+    if re.search(r"\bFAIL\b", output):  # it exits with 0 when an iCE40 does not start
+        raise ToolError(f"the {board.name} did not start from the bitstream: {JUMPER_HINT}")
     return "flash" if options is board.to_flash else "SRAM"

@@ -10,12 +10,16 @@ from bitpond.hdl import hardware
 from bitpond.hdl.link import Link
 from bitpond.hdl.verilog import to_verilog
 from bitpond.model import Core, InputError
+from bitpond.model.footprint import Footprint
 from bitpond.model.protocol import BAUDS, MAX_FRAME
 
 from .catalog import Board
 from .family import Family, pin
 
 LINK_MODULE = "bitpond_link"
+LINK_FILE = f"{LINK_MODULE}.v"
+MAX_BUFFER = 1 << 15
+LINK_CELLS = 1100
 MIN_DIVISOR = 8
 MAX_BAUD_ERROR = 0.0102
 START_MICROSECONDS = 20
@@ -45,7 +49,7 @@ class Timing:
 
 def timings(board: Board, family: Family, mhz: float | None = None) -> list[Timing]:
     """The clocks to try, fastest first: all at the board's baud rate, or the one nearest `mhz`."""
-    clocks = sorted(dict(family.pll_settings()), reverse=True)
+    clocks = sorted(family.clocks(), reverse=True)
     if mhz is None:
         found = [Timing(clock, board.baud) for clock in clocks if clock <= family.top_mhz]
     else:
@@ -61,12 +65,30 @@ def timings(board: Board, family: Family, mhz: float | None = None) -> list[Timi
 
 
 def buffer_bytes(core: Core, board: Board) -> int:
-    """The size of each of the link's buffers: the board's usual one, or enough for a row."""
+    """The size of each of the link's buffers: the board's usual one if there is room for that.
+
+    It is never less than a row and two frames.
+    """
     ports = core.ports
     row_bytes = (
         max(ports.input_words * ports.input_bits, ports.output_words * ports.output_bits) // 8
     )
-    return max(board.buffer_bytes, 1 << (row_bytes + 2 * MAX_FRAME).bit_length())
+    size = 1 << (row_bytes + 2 * MAX_FRAME).bit_length()
+    if size > MAX_BUFFER:
+        most = MAX_BUFFER - 2 * MAX_FRAME - 1
+        raise InputError(f"the serial link takes rows of up to {most:,} bytes, not {row_bytes:,}")
+    family, own = board.family(), core.footprint(1)
+    while size < board.buffer_bytes:
+        rams = family.usage(own + link_footprint(board, 2 * size))[1]
+        if rams > family.capacity[1] and board.buffer_ram != "huge":
+            break
+        size *= 2
+    return size
+
+
+def link_footprint(board: Board, size: int) -> Footprint:
+    """What the link takes, with buffers of a size."""
+    return Footprint(LINK_CELLS, memories=((8, size),) * 2 * (board.buffer_ram != "huge"))
 
 
 def link_verilog(core: Core, board: Board, timing: Timing, lanes: int | None) -> str:
@@ -80,14 +102,19 @@ def link_verilog(core: Core, board: Board, timing: Timing, lanes: int | None) ->
 class Top(Elaboratable):
     """Holds the link in reset until the PLL has locked and the block RAM is awake."""
 
-    def __init__(self, family: Family, mhz: float) -> None:
-        self._family, self._mhz = family, mhz
+    def __init__(self, board: Board, family: Family, mhz: float) -> None:
+        self._board, self._family, self._mhz = board, family, mhz
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.domains.sync = domain = ClockDomain(reset_less=True)
         locked, steady, running = Signal(), Signal(), Signal()
-        self._family.add_pll(m, dict(self._family.pll_settings())[self._mhz], domain.clk, locked)
+        if settings := self._family.clocks()[self._mhz]:
+            self._family.add_pll(m, settings, domain.clk, locked)
+        else:
+            m.d.comb += [domain.clk.eq(self._family.oscillator(m)), locked.eq(1)]
+        for resource, name in self._board.held_high:
+            m.d.comb += pin(m, "o", getattr(platform.request(resource, dir="-"), name)).eq(1)
         m.submodules.lock = FFSynchronizer(locked, steady)
         timer = Signal(int(START_MICROSECONDS * self._mhz).bit_length() + 1)
         with m.If(~steady):

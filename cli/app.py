@@ -8,7 +8,7 @@ import warnings
 
 import typer
 
-from . import analysis, board, demo, hardware, learning, running, training
+from . import analysis, board, demo, hardware, learning, pll, running, training
 from .console import tell
 
 app = typer.Typer(
@@ -32,12 +32,14 @@ for command in (
     board.load,
     board.emulate,
     board.boards,
+    board.doctor,
     learning.retrain,
     learning.pull,
     learning.layer,
     learning.synapse,
 ):
     app.command()(command)
+app.add_typer(pll.app, name="pll")
 
 
 def main() -> None:

@@ -1,12 +1,12 @@
-"""`bitpond flash`, `load`, `emulate` and `boards`."""
+"""`bitpond flash`, `load`, `emulate`, `boards` and `doctor`."""
 
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from .console import progress, show
+from .console import progress, show, tell
 from .options import Baud, BoardName, Json, Lanes, Model, Port
 
 
@@ -68,3 +68,19 @@ def boards(as_json: Json = False) -> None:
 
     listed = [{"name": b.name, "title": b.title, "baud": b.baud} for b in BOARDS.values()]
     show(as_json, {"boards": listed}, "\n".join(f"{b['name']:<14}{b['title']}" for b in listed))
+
+
+def doctor(as_json: Json = False) -> None:
+    """Say which tools, permissions and ports are here, and how to fix the rest."""
+    from bitpond.flow.doctor import examine
+
+    findings = examine()
+    lines = [
+        f"{'FIX' if f.fix else 'ok':<5}{f.name:<33}{f.found}".rstrip()
+        + f"\n     for {f.needed_for}: {f.fix}" * bool(f.fix)
+        for f in findings
+    ]
+    show(as_json, {"findings": [vars(finding) for finding in findings]}, "\n".join(lines))
+    if broken := [finding.name for finding in findings if finding.essential and finding.fix]:
+        tell("error", f"bitpond cannot work without the right {broken[0]}")
+        raise Exit(1)

@@ -1,5 +1,6 @@
 """`bitpond verilog`, `verify` and `build`."""
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -46,6 +47,9 @@ def verify(
     waveform: Annotated[
         Path | None, Option(metavar="FILE.vcd", help="Dump the first step that differs.")
     ] = None,
+    junit: Annotated[
+        Path | None, Option(metavar="FILE.xml", help="Record the result for CI.")
+    ] = None,
     sequence: SequenceColumn = None,
     lanes: Lanes = None,
     baud: Baud = None,
@@ -53,22 +57,37 @@ def verify(
 ) -> None:
     """Compare every state and output of the hardware with the model, bit for bit."""
     with progress() as report:
+        from bitpond.flow.junit import write_junit
         from bitpond.flow.verify import verify
         from bitpond.host.data import read_inputs
-        from bitpond.model import Design
+        from bitpond.model import BitpondError, Design
+        from bitpond.model.files import check_file
 
-        design = Design.load(model)
-        comparison = verify(
-            design,
-            read_inputs(data, design, sequence).inputs if data else None,
-            on,
-            samples=samples,
-            verilog=verilog,
-            lanes=lanes,
-            baud=baud,
-            waveform=waveform,
-            progress=report,
-        )
+        for output in filter(None, [junit, waveform]):
+            check_file(output, inputs=[model, data, verilog])
+        start = time.monotonic()
+
+        def record(outcome: Any) -> None:
+            if junit:
+                write_junit(junit, f"{model} on {on}", outcome, time.monotonic() - start)
+
+        try:
+            design = Design.load(model)
+            comparison = verify(
+                design,
+                read_inputs(data, design, sequence).inputs if data else None,
+                on,
+                samples=samples,
+                verilog=verilog,
+                lanes=lanes,
+                baud=baud,
+                waveform=waveform,
+                progress=report,
+            )
+        except (BitpondError, OSError) as error:
+            record(error)
+            raise
+        record(comparison)
     show(as_json, *verification_result(comparison, on))
     exit_on_mismatch(comparison)
 
@@ -103,7 +122,7 @@ def build(
     baud: Baud = None,
     as_json: Json = False,
 ) -> None:
-    """Make a bitstream of the design behind a serial link."""
+    """Make a bitstream, or a vendor's project, of the design behind a serial link."""
     with progress() as report:
         from bitpond.flow.build import build
         from bitpond.model import Design
@@ -117,17 +136,24 @@ def build(
 
 def build_result(manifest: "Manifest", folder: Path) -> tuple[dict[str, Any], str]:
     """What to print of a build."""
-    result, path = manifest.model_dump(), folder / manifest.bitstream
+    path, available = folder / (manifest.bitstream or manifest.project or ""), manifest.available
+    result = manifest.model_dump() | {"project" if manifest.project else "bitstream": path}
     titles = {"logic_cells": "logic cells", "block_rams": "block RAMs", "dsps": "DSP blocks"}
-    lines = [f"Wrote {path} for the {manifest.board}. After place and route:"]
-    lines += [
-        f"  {t:<13}{result[key]:,} of {manifest.available[key]:,}" for key, t in titles.items()
+    fmax = f"Fmax {manifest.fmax_mhz:g} MHz" if manifest.fmax_mhz else "timing not checked"
+    lines = [
+        f"Wrote a project for the {manifest.board}, which {path} builds. An estimate:"
+        if manifest.project
+        else f"Wrote {path} for the {manifest.board}. After place and route:"
     ]
     lines += [
-        f"  clock        {manifest.clock_mhz:g} MHz (Fmax {manifest.fmax_mhz:g} MHz)",
+        f"  {title:<13}{result[key]:,}" + (f" of {available[key]:,}" if available else "")
+        for key, title in titles.items()
+    ]
+    lines += [
+        f"  clock        {manifest.clock_mhz:g} MHz ({fmax})",
         f"  core         {manifest.samples_per_second:,} samples/s, "
         f"at {manifest.cycles_per_sample:,} clocks each",
         f"  serial link  up to {manifest.link_samples_per_second:,} samples/s, "
         f"at {manifest.baud:,} baud",
     ]
-    return result | {"bitstream": path}, "\n".join(lines)
+    return result, "\n".join(lines)

@@ -8,7 +8,14 @@ from typer import Argument, Option
 Model = Annotated[Path, Argument(metavar="MODEL", help="A design file.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object on standard output.")]
 Folder = Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write into.")]
-BoardName = Annotated[str, Option("--board", metavar="NAME", help="One of `bitpond boards`.")]
+BoardName = Annotated[
+    str,
+    Option(
+        "--board",
+        metavar="NAME",
+        help="One of `bitpond boards`, or an Amaranth platform as module:Class.",
+    ),
+]
 Lanes = Annotated[
     int | None,
     Option(

@@ -1,10 +1,15 @@
 """The page that travels with an exported core."""
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
+from string import digits
 
 from bitpond.model import Channel, Design
 from bitpond.model.ports import MARK_BITS
 from bitpond.sim.bench import Clocks
+
+LONG_RUN = 32
 
 
 def datasheet(design: Design, module: str, clocks: Clocks, state_lanes: int) -> str:
@@ -71,10 +76,22 @@ reset or a sequence's end, clearing the states may take about {ports.states} clo
 """
 
 
-def _channels(channels: tuple[Channel, ...]) -> str:
-    rows = (
-        f"| {n} | {_text(c.name)} | {c.offset!r} | {c.step!r} |\n" for n, c in enumerate(channels)
+def channel_runs(channels: tuple[Channel, ...]) -> Iterator[tuple[str, str, Channel]]:
+    """Each channel's number and name, with long runs such as pixel0 to pixel783 as one."""
+    alike = groupby(
+        enumerate(channels), lambda p: (p[1].name.rstrip(digits), p[1].offset, p[1].step)
     )
+    for run in (list(members) for _, members in alike):
+        (first, c), (last, end) = run[0], run[-1]
+        if len(run) > LONG_RUN:
+            yield f"{first} to {last}", f"{c.name} to {end.name}", c
+        else:
+            yield from ((str(n), channel.name, channel) for n, channel in run)
+
+
+def _channels(channels: tuple[Channel, ...]) -> str:
+    runs = channel_runs(channels)
+    rows = (f"| {n} | {_text(name)} | {c.offset!r} | {c.step!r} |\n" for n, name, c in runs)
     return "| Word | Name | Offset | Step |\n|---|---|---|---|\n" + "".join(rows)
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from bitpond.host.data import to_csv
 from bitpond.host.dataset import Dataset
+from bitpond.host.results import to_csv
 from bitpond.learn import mackey_glass
 from bitpond.model.files import check_folder, write_file
 

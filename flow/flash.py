@@ -8,13 +8,14 @@ from pathlib import Path
 from serial.tools.list_ports import comports
 
 from bitpond.boards.catalog import Board, find_board
+from bitpond.boards.family import TOP
 from bitpond.boards.programmer import program
 from bitpond.host.driver import BoardDriver, connect
-from bitpond.model import Design, LinkError
+from bitpond.model import Design, InputError, LinkError
 from bitpond.sim.equivalence import compare
 from bitpond.sim.vectors import stimulus
 
-from .manifest import DESIGN_FILE, Manifest
+from .manifest import DESIGN_FILE, MANIFEST_FILE, Manifest
 from .progress import Progress, silent
 
 SELF_TEST_SAMPLES = 100
@@ -45,8 +46,13 @@ def flash(
     folder = Path(folder)
     manifest = Manifest.load(folder)
     board, core = find_board(manifest.board), Design.load(folder / DESIGN_FILE).core
+    bitstream = folder / (manifest.bitstream or f"{TOP}.bit")
+    if manifest.project and not (bitstream.exists() and _newer(bitstream, folder / MANIFEST_FILE)):
+        raise InputError(
+            f"{folder} is a project with no new bitstream: run `sh {manifest.project}` there"
+        )
     progress(f"Programming the {board.name}")
-    memory = program(board, folder / manifest.bitstream, persistent=persistent)
+    memory = program(board, bitstream, persistent=persistent)
     if not self_test:
         return Flashed(board.name, memory)
 
@@ -71,6 +77,10 @@ def flash(
             )
             raise LinkError(f"the {memory} was written, but the board was not found: {cause}")
         time.sleep(0.25)
+
+
+def _newer(file: Path, other: Path) -> bool:
+    return file.stat().st_mtime >= other.stat().st_mtime
 
 
 def _likely_ports(board: Board) -> list[str]:

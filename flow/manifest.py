@@ -16,11 +16,15 @@ DESIGN_FILE = "bitpond_design.json"
 class Manifest(Spec):
     """What a build holds and what it achieved after place and route.
 
-    `recipe` is a digest of all that went into it. The link's rate is the wire's limit.
+    `recipe` is a digest of all that went into it. The link's rate is the wire's limit. Where
+    the build is a `project`, named by its script, the resources are an `estimate`, and the clock is
+    what the vendor's tools are asked for.
     """
 
     board: str
-    bitstream: str
+    bitstream: str | None = None
+    project: str | None = None
+    estimate: bool = False
     sha256: str
     design_id: str
     recipe: str
@@ -31,7 +35,7 @@ class Manifest(Spec):
     available: dict[str, int]
     lanes: int
     clock_mhz: float
-    fmax_mhz: float
+    fmax_mhz: float | None = None
     cycles_per_sample: int
     samples_per_second: int
     baud: int
@@ -42,7 +46,8 @@ class Manifest(Spec):
         """The manifest of a build that is whole."""
         try:
             manifest = cls(**json.loads((folder / MANIFEST_FILE).read_bytes()))
-            whole = digest((folder / manifest.bitstream).read_bytes()) == manifest.sha256
+            main = folder / (manifest.bitstream or manifest.project or "")
+            whole = digest(main.read_bytes()) == manifest.sha256
         except (OSError, ValueError, TypeError):
             raise InputError(
                 f"{folder} holds no bitstream: make one with `bitpond build`"

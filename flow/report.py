@@ -15,6 +15,7 @@ from bitpond.learn import diagnose, estimator_of
 from bitpond.learn.diagnosis import MAX_ROWS, Diagnosis
 from bitpond.model import Design, InputError
 from bitpond.model.files import check_file, write_file
+from bitpond.model.pll import PllCore
 
 from . import diagnostic_plots, plots
 from .advice import advice
@@ -51,6 +52,8 @@ def report(
     The baselines are fitted to `data`, less the part that is scored if there is no `test` set.
     """
     check_file(Path(path))
+    if isinstance(design.core, PllCore):
+        raise InputError("a PLL network has no reservoir to report on: use `bitpond pll` with -o")
     cost, board = (
         _built(design, build) if build else (estimate(design.core, find_board(board)), board)
     )
@@ -74,6 +77,8 @@ def report(
 
 def _built(design: Design, folder: Path) -> tuple[Estimate, str]:
     manifest = Manifest.load(folder)
+    if manifest.estimate:
+        raise InputError(f"{folder} is a project, which has not been placed and routed")
     if manifest.design_id != design.core.design_id():
         raise InputError(f"{folder} holds a build of another design")
     return Estimate(

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from pydantic import TypeAdapter, ValidationError
 
 from bitpond.learn.regressor import RANDOM_WIRING_SETTINGS
-from bitpond.model import InputError, ToolError
+from bitpond.model import InputError, MissingExtra
 from bitpond.model.spec import check_choice, check_range
 
 MAX_TRIALS = 10_000
@@ -102,9 +102,7 @@ def optimised(space: Space, trials: int, seed: int) -> Proposals:
     try:
         import optuna
     except ImportError:
-        raise ToolError(
-            'this needs Optuna: in a bitpond checkout, run `pip install ".[tune]"`'
-        ) from None
+        raise MissingExtra("Optuna", "tune") from None
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=ROUND)
     study = optuna.create_study(directions=["minimize"] * 2, sampler=sampler)

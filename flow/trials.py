@@ -19,7 +19,7 @@ from joblib import cpu_count
 
 from bitpond.boards.catalog import Board
 from bitpond.boards.estimate import Estimate, estimate
-from bitpond.model import ClippingWarning, InputError, ToolError
+from bitpond.model import ClippingWarning, InputError, MissingExtra, ToolError
 
 from .scoring import Split
 from .space import Settings
@@ -125,9 +125,7 @@ def _cluster(address: str) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        raise ToolError(
-            'this needs Dask: in a bitpond checkout, run `pip install ".[cluster]"`'
-        ) from None
+        raise MissingExtra("Dask", "cluster") from None
     try:
         client = distributed.Client(address, timeout=CLUSTER_PATIENCE, set_as_default=False)
     except (OSError, ValueError):

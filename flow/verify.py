@@ -19,7 +19,8 @@ STALLS = 0.25
 CLOCK_BUDGETS = {"amaranth": 12_000, "cocotb": 40_000, "netlist": 200_000, "rtl": 30_000_000}
 """By default a simulator gets as many samples as fit in these clocks, some seconds' worth."""
 USUAL_SAMPLES = 5000
-BOARD_SAMPLES = 200
+FEWEST_SAMPLES = 3
+BOARD_SAMPLES, BOARD_STATES = 200, 50_000
 MAX_SAMPLES = 100_000_000
 
 
@@ -88,5 +89,7 @@ def _default_samples(
     if given and on == "rtl":
         return len(given[0])
     if on not in CLOCK_BUDGETS:
-        return BOARD_SAMPLES
-    return max(8, min(USUAL_SAMPLES, CLOCK_BUDGETS[on] // design.core.rough_clocks(lanes)))
+        return max(FEWEST_SAMPLES, min(BOARD_SAMPLES, BOARD_STATES // design.core.ports.states))
+    return max(
+        FEWEST_SAMPLES, min(USUAL_SAMPLES, CLOCK_BUDGETS[on] // design.core.rough_clocks(lanes))
+    )

@@ -33,16 +33,20 @@ def run(
 
 
 def yowasp(tool: str, arguments: Sequence[str], folder: Path) -> str:
-    """Run a YoWASP tool from this Python's own packages, whatever is on the PATH.
+    """Run a YoWASP tool. Paths must be relative: it cannot see the system's temporary folder."""
+    return packaged(f"yowasp-{tool}", arguments, folder)
 
-    Paths must be relative to `folder`: the tools cannot see the system's temporary folder.
-    """
-    scripts = entry_points(group="console_scripts", name=f"yowasp-{tool}")
+
+def packaged(tool: str, arguments: Sequence[str], folder: Path) -> str:
+    """Run a program from this Python's own packages, whatever is on the PATH."""
+    scripts = entry_points(group="console_scripts", name=tool)
     if not scripts:
-        raise ToolError(f"yowasp-{tool} is not installed: install bitpond again with pip")
+        raise ToolError(f"{tool} is not installed: install bitpond again with pip")
     (script, *_) = scripts
     launch = f"from {script.module} import {script.attr} as main; main()"
-    return run(tool, [sys.executable, "-P", "-c", launch, *arguments], folder)
+    return run(
+        tool.removeprefix("yowasp-"), [sys.executable, "-P", "-c", launch, *arguments], folder
+    )
 
 
 def is_prepared(tool: str) -> bool:

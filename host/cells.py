@@ -80,3 +80,20 @@ def to_seconds(column: Any) -> Floats:
             if len(readings) == 1 and dates.notna().all():
                 break
     return min(readings, key=lambda s: (np.isnan(s).sum(), np.nansum(np.abs(np.diff(s)))))
+
+
+def find_column(names: list[str], name: str, source: str) -> str:
+    """A column, by its name in any letter case, or by its position from 1."""
+    if name in names:
+        return name
+    matches = [n for n in names if _plain(n) == _plain(name)]
+    if len(matches) == 1:
+        return matches[0]
+    if name.isdecimal() and 1 <= int(name) <= len(names):
+        return names[int(name) - 1]
+    listed = ", ".join(map(repr, names[:20]))
+    raise InputError(f"{source} has no column {name!r}: its columns are {listed}")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", name).strip().casefold()

@@ -1,8 +1,6 @@
-"""Users' data files as sequences with targets or labels, and results as CSV."""
+"""Users' data files as sequences with targets or labels."""
 
-import csv
 import gzip
-import io
 import re
 import zlib
 from collections.abc import Callable, Sequence
@@ -141,6 +139,20 @@ def read_inputs(
     return replace(data, target_names=targets, targets=_columns(table, parts, found))
 
 
+def read_several(
+    paths: Sequence[Path],
+    design: Design,
+    sequence: str | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Dataset:
+    """What a design is to run on: one data file, or any number of recordings or images."""
+    if design.front_end and (len(paths) > 1 or paths[0].is_dir()):
+        return read_files(paths, design.front_end, progress=progress)
+    if len(paths) > 1:
+        raise InputError("this design takes one data file at a time")
+    return read_inputs(paths[0], design, sequence, with_targets=bool(design.core.target_words))
+
+
 def _through_front_end(path: Path, design: Design, front_end: FrontEnd) -> Dataset:
     if path.is_dir() or isinstance(front_end, Cochlea) or path.suffix.lower() in images.SUFFIXES:
         data = read_files([path], front_end, design.settings.get("label_source"))  # type: ignore[arg-type]
@@ -163,30 +175,6 @@ def _image_rows(table: Table, size: Columns | Pixels, label: str | None) -> Data
     columns = images.image_rows(table.numbers(names).reshape(-1, size.height, size.width), size)
     labels, rows = table.labels(label) if label else None, [f"row{c}" for c in range(size.channels)]
     return Dataset(rows, list(columns), labels, label_column=label, front_end=size)
-
-
-def with_files(
-    names: list[str], rows: np.ndarray, files: list[str]
-) -> tuple[list[str], np.ndarray]:
-    """Results behind a first column that names each one's file, if they come from files."""
-    if not files:
-        return names, rows
-    return ["file", *names], np.column_stack([np.array(files, object), rows.astype(object)])
-
-
-def to_csv(names: Sequence[str], rows: np.ndarray) -> str:
-    """A header and rows. Text that a spreadsheet would run as a formula gets a quote before it."""
-
-    def cell(value: Any) -> Any:
-        risky = isinstance(value, str) and re.match(r"\s*[=@+-]|[\t\r]", value)
-        return f"'{value}" if risky and not re.fullmatch(r"[-+][\d.]+", value) else value
-
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(cell, names))
-    table = rows.reshape(len(rows), -1).tolist()
-    writer.writerows(table if rows.dtype.kind in "iuf" else (map(cell, row) for row in table))
-    return text.getvalue()
 
 
 def _checked(path: Path | str) -> Path:

@@ -14,7 +14,7 @@ import pandas as pd
 from bitpond.model import InputError
 from bitpond.model.spec import Floats, Ints
 
-from .cells import Kind, kind_of, to_numbers, to_seconds
+from .cells import Kind, find_column, kind_of, to_numbers, to_seconds
 from .layout import COMMENT, find_layout
 
 SAMPLE_LINES = 400
@@ -38,16 +38,7 @@ class Table:
 
     def find(self, name: str) -> str:
         """A column, by its name in any letter case, or by its position from 1."""
-        names = list(self.kinds)
-        if name in names:
-            return name
-        matches = [n for n in names if _plain(n) == _plain(name)]
-        if len(matches) == 1:
-            return matches[0]
-        if name.isdecimal() and 1 <= int(name) <= len(names):
-            return names[int(name) - 1]
-        listed = ", ".join(map(repr, names[:20]))
-        raise InputError(f"{self.source} has no column {name!r}: its columns are {listed}")
+        return find_column(list(self.kinds), name, self.source)
 
     def signals(self, besides: Iterable[str | None] = ()) -> list[str]:
         """The columns of numbers that do not just count time."""
@@ -217,10 +208,6 @@ def _without_footer(cells: Any) -> Any:
 
 def _default_names(count: int) -> list[str]:
     return [f"column{n + 1}" for n in range(count)]
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name).strip().casefold()
 
 
 def _stem(name: str) -> str:

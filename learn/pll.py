@@ -141,6 +141,14 @@ class PLLMemory(PllEstimator):
         return self
 
     @property
+    def names_(self) -> list[str]:
+        """What the patterns are called."""
+        names, count = self.design_.settings.get("names"), len(self.patterns_)
+        return list(
+            map(str, names if isinstance(names, list) and len(names) == count else range(count))
+        )
+
+    @property
     def patterns_(self) -> Floats:
         """The patterns as stored."""
         core: Any = self.design_.core

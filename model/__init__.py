@@ -7,7 +7,7 @@ from .delay import DelayLoop
 from .delay_classifier import DelayClassifier
 from .dense import Dense
 from .design import Channel, Design
-from .errors import BitpondError, ClippingWarning, InputError, LinkError, ToolError
+from .errors import BitpondError, ClippingWarning, InputError, LinkError, MissingExtra, ToolError
 from .forecaster import Forecaster, Gate, Lms, Readout
 from .front_end import Cochlea, Columns, Pixels
 from .matrices import from_matrices, spectral_radius
@@ -37,6 +37,7 @@ __all__ = [
     "LinkError",
     "Lms",
     "Mark",
+    "MissingExtra",
     "Pixels",
     "PllMatcherCore",
     "PllMemoryCore",

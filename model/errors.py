@@ -19,3 +19,16 @@ class LinkError(BitpondError):
 
 class ClippingWarning(UserWarning):
     """Samples lay outside a design's input range and were saturated."""
+
+
+class MissingExtra(ToolError):
+    """A package that the default install leaves out is needed."""
+
+    def __init__(self, package: str, extra: str) -> None:
+        super().__init__(f"this needs {package}: {install_command(extra)}")
+
+
+def install_command(extra: str = "") -> str:
+    """How to install bitpond with an optional part."""
+    target = f'".[{extra}]"' if extra else "."
+    return f"in a bitpond checkout, run `pip install {target}`"

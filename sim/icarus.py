@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bitpond.hdl.tools import ToolFailure, run
-from bitpond.model import Core, ToolError
+from bitpond.model import Core, MissingExtra, ToolError
 
 from .bench import Job, Simulation
 
@@ -25,9 +25,7 @@ class IcarusSimulation(Simulation):
         try:
             from cocotb_tools.runner import get_runner
         except ImportError:
-            raise ToolError(
-                'this needs cocotb: in a bitpond checkout, run `pip install ".[cocotb]"`'
-            ) from None
+            raise MissingExtra("cocotb", "cocotb") from None
         if not shutil.which("iverilog"):
             raise ToolError("this needs Icarus Verilog: install your system's `iverilog` package")
         if not (found := re.search(rb"^\s*module\s+(\w+)", verilog, re.MULTILINE)):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bitpond.host.data import to_csv
+from bitpond.host.results import to_csv
 from bitpond.learn import mackey_glass
 
 ROOT = Path(__file__).parent.parent

@@ -1,7 +1,7 @@
 import pytest
 
 from bitpond.cli.app import run
-from bitpond.host.data import to_csv
+from bitpond.host.results import to_csv
 from bitpond.learn import mackey_glass
 
 

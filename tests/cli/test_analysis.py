@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bitpond.host.data import to_csv
+from bitpond.host.results import to_csv
 from bitpond.learn import mackey_glass
 
 HOSTILE = "<script>alert($\\frac$)</script>"

@@ -7,7 +7,7 @@ import numpy as np
 import soundfile
 from sklearn.datasets import load_digits
 
-from bitpond.host.data import to_csv
+from bitpond.host.results import to_csv
 from bitpond.learn import ReservoirRegressor, narma10, nmse
 from bitpond.learn.baselines import LinearBaseline
 from bitpond.model import Design

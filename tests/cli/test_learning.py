@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bitpond.flow.emulate import emulate
-from bitpond.host.data import to_csv
+from bitpond.host.results import to_csv
 from bitpond.learn import narma10
 from bitpond.model import Design
 

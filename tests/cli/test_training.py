@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bitpond.host.data import to_csv
+from bitpond.host.results import to_csv
 from bitpond.learn import load, mackey_glass, narma10, nmse
 from bitpond.model import Design
 

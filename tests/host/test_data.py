@@ -6,7 +6,8 @@ from designs import CORES, design_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bitpond.host.data import read_dataset, read_inputs, to_csv
+from bitpond.host.data import read_dataset, read_inputs
+from bitpond.host.results import to_csv
 from bitpond.host.tables import text_table
 from bitpond.host.ts_format import parse_ts
 from bitpond.model import InputError

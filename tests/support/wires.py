@@ -1,11 +1,12 @@
 """Serial lines to a simulated board, on the simulation's own clock."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 from designs import CORES
 
-from bitpond.boards.catalog import Board
+from bitpond.boards.catalog import BOARDS
 from bitpond.boards.top import Timing, link_verilog
 from bitpond.host.transport import Wire
 from bitpond.sim.emulator import UartBoard
@@ -16,7 +17,7 @@ SLICE = 32
 
 @functools.cache
 def _board(name, divisor, buffer_bytes):
-    board = Board("test", "", "", buffer_bytes=buffer_bytes)
+    board = replace(BOARDS["ulx3s-85f"], buffer_bytes=buffer_bytes)
     verilog = link_verilog(CORES[name](), board, Timing(3 * divisor, BAUD), None)
     return UartBoard(verilog.encode(), divisor)
 

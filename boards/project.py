@@ -1,0 +1,38 @@
+"""A project for a vendor's tools, where open ones cannot make the bitstream."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from bitpond.hdl.tools import yosys
+from bitpond.model import InputError
+
+from .catalog import Board
+from .family import TOP
+from .top import LINK_FILE, LINK_MODULE, Timing, Top
+
+
+def project_files(board: Board, timing: Timing, link: str) -> dict[str, bytes]:
+    """Sources, constraints and scripts, by name. `build_top.sh` runs the tools."""
+    family = board.family()
+    family.platform.add_file(LINK_FILE, link)
+    try:
+        plan = family.platform.prepare(Top(board, family, timing.mhz), TOP, emit_src=False)
+    except (NotImplementedError, TypeError, ValueError) as error:
+        raise InputError(f"Amaranth cannot make a project for {board.name}: {error}") from None
+    return {
+        name: text.encode() if isinstance(text, str) else text for name, text in plan.files.items()
+    }
+
+
+def synthesised_usage(board: Board, link: str) -> tuple[int, int, int] | None:
+    """Logic cells, block RAMs and DSP blocks as Yosys maps the design, if it knows the chip."""
+    family = board.family()
+    if not family.mapping():
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, LINK_FILE).write_text(link)
+        script = f"read_verilog {LINK_FILE}; {family.synthesis(LINK_MODULE)}"
+        yosys(f"{script}; tee -o cells.json stat -json", Path(folder))
+        cells = json.loads(Path(folder, "cells.json").read_text())["design"]["num_cells_by_type"]
+    return family.counted(cells)
