@@ -42,12 +42,12 @@ class Ring(wiring.Component):
     new_head: Signal
     new_tail: Signal
 
-    def __init__(self, size: int, ram_style: str) -> None:
+    def __init__(self, size: int, ram_style: str, offset_bits: int = OFFSET_BITS) -> None:
         self._size, self._ram_style = size, ram_style
         super().__init__(
             {"write": In(flow(8)), "o": Out(BYTES), "move_head": In(1), "move_tail": In(1)}
-            | dict.fromkeys(["limit", "new_head", "new_tail"], In(OFFSET_BITS))
-            | dict.fromkeys(["head", "tail"], Out(OFFSET_BITS))
+            | dict.fromkeys(["limit", "new_head", "new_tail"], In(offset_bits))
+            | dict.fromkeys(["head", "tail"], Out(offset_bits))
         )
 
     def elaborate(self, platform: object) -> Module:
@@ -94,6 +94,7 @@ class FrameReceiver(wiring.Component):
     offset: Signal
 
     def __init__(self) -> None:
+        self.crc = CRC32_ISO_HDLC(data_width=8).create()
         super().__init__(
             {"i": In(flow(8)), "body": Out(flow(8)), "ended": Out(1), "intact": Out(1)}
             | {"kind": Out(8), "offset": Out(OFFSET_BITS)}
@@ -101,7 +102,7 @@ class FrameReceiver(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
+        m.submodules.crc = crc = self.crc
         escaped, arrived, count = Signal(), Signal(), Signal(range(MAX_FRAME + 2))
         flag, escape = self.i.data == FLAG, self.i.data == ESCAPE
         too_long, in_body, long_enough = count == MAX_FRAME + 1, Signal(), Signal()

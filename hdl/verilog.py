@@ -19,6 +19,8 @@ from .pipeline import Dsp
 from .tools import yosys
 
 CORE_MODULE = "bitpond_core"
+YOSYS_HABITS = ("WIDTH", "CASEOVERLAP", "UNOPTFLAT")
+"""Verilator warns of how Yosys spells sums, priority muxes and vectors whose bits feed others."""
 
 EXPORT = """
 read_rtlil dsp.il
@@ -88,4 +90,6 @@ def to_verilog(component: wiring.Component, name: str) -> str:
         Path(folder, "export.ys").write_text(EXPORT)
         yosys("script export.ys", Path(folder))
         text = Path(folder, "design.v").read_text()
-    return text[text.index("module ") :]
+    quiet = "".join(f"/* verilator lint_off {warning} */\n" for warning in YOSYS_HABITS)
+    modules = text[text.index("module ") :]
+    return f"/* verilator lint_save */\n{quiet}{modules}/* verilator lint_restore */\n"

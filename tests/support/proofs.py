@@ -1,0 +1,37 @@
+"""Unbounded proofs by property-directed reachability, with the ABC inside Yosys."""
+
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from amaranth import Module
+from amaranth.back import rtlil
+from amaranth.hdl import ClockDomain
+
+from bitpond.hdl.tools import ToolFailure, yosys
+
+
+def holds(m: Module, inputs, bad, *, any_data=False):
+    """Whether `bad` is low in every reachable state, whatever the inputs do.
+
+    With `any_data`, every product and every word read from a memory may be anything at any time.
+    """
+    m.domains.sync = domain = ClockDomain()
+    ports = [domain.clk, *inputs, bad]
+    loosen = "memory_collect; cutpoint t:$mem_v2 t:$mul; " * any_data
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "top.il").write_text(rtlil.convert(m, ports=ports, emit_src=False))
+        (folder / "prove").write_text(
+            "read_aiger top.aig\nscleanup\nscorr\npdr -T 15\nwrite_status status\n"
+        )
+        script = (
+            f"read_rtlil top.il; proc; flatten -noscopeinfo; {loosen}memory -nordff; "
+            "opt -keepdc -nodffe -nosdff; techmap; setundef -undriven -zero; dffunmap; aigmap; "
+            "opt_clean; write_aiger -zinit top.aig; abc -script prove"
+        )
+        with suppress(ToolFailure):  # Yosys expects a netlist back from ABC, and gets none
+            yosys(script, folder)
+        status = (folder / "status").read_text().split()[0]
+    assert status in ("snl_SAT", "snl_UNSAT"), "the prover gave up"
+    return status == "snl_UNSAT"
