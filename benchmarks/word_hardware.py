@@ -11,21 +11,22 @@ from bitpond.hdl.verilog import core_verilog
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.equivalence import compare
 
-FAST = {"width": 6, "tau": 1, "fan_in": 2, "delay_frames": 6, "segments": 1}
-DESIGNS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
-    "icebreaker": ({}, {"lanes": 1}),
-    "ulx3s-85f": (FAST, {"lanes": 200, "clock_mhz": 75}),
+FAST = {"width": 5, "tau": 1, "fan_in": 2, "delay_frames": 6, "segments": 1}
+DESIGNS: dict[str, tuple[float, dict[str, Any], dict[str, Any]]] = {
+    "icebreaker": (12, {}, {}),
+    "ulx3s-85f": (13.25, FAST, {"lanes": 200, "clock_mhz": 62.5}),
 }
+"""For each board: the milliseconds between frames, the design's settings, and the build's."""
 
 
 def main() -> None:
-    _, training, test = spoken_digits(data_folder(__doc__))
-    frames = np.mean([len(word) for word in test.inputs])
-    print(f"A test word has {frames:.1f} frames on average.")
+    data = data_folder(__doc__)
     sizes = ["Lanes", "Cells", "RAMs", "DSPs", "MHz", "Fmax"]
     rates = ["Words/s, mean length", "Words/s, test words", "Node updates/s"]
-    header(["Board", "Accuracy", "No reservoir", *sizes, *rates])
-    for board, (settings, options) in DESIGNS.items():
+    header(["Board", "Frames", "Accuracy", "No reservoir", *sizes, *rates])
+    for board, (hop_ms, settings, options) in DESIGNS.items():
+        _, training, test = spoken_digits(data, hop_ms)
+        frames = np.mean([len(word) for word in test.inputs])
         trained = train(training, test=test, kind="delay", **settings)
         design, core = trained.design, trained.design.core
         built = build(design, board, BUILDS / f"words-{board}", **options)
@@ -39,6 +40,7 @@ def main() -> None:
         words = [built.clock_mhz * 1e6 * len(even) / count for count in clocks]
         row(
             board,
+            f"{frames:.1f}",
             *(f"{score:.1%}" for score in (trained.score, trained.baselines["no_reservoir"])),
             *(f"{n:,}" for n in (built.lanes, built.logic_cells, built.block_rams, built.dsps)),
             f"{built.clock_mhz:g}",

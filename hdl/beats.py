@@ -47,9 +47,12 @@ def lanes_of(row: Value, bits: int) -> list[Value]:
     return [row[at : at + bits].as_signed() for at in range(0, len(row), bits)]
 
 
-def table(m: Module, name: str, width: int, words: Sequence[int], address: Value) -> Value:
+def table(
+    m: Module, name: str, width: int, words: Sequence[int], address: Value, style: str = "auto"
+) -> Value:
     """A word of a ROM, a clock after its address."""
-    m.submodules[name] = memory = ram(width, len(words), [word % (1 << width) for word in words])
+    contents = [word % (1 << width) for word in words]
+    m.submodules[name] = memory = ram(width, len(words), contents, ram_style=style)
     port = memory.read_port()
     m.d.comb += port.addr.eq(address)
     return Value.cast(port.data)

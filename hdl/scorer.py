@@ -21,6 +21,9 @@ from .pipeline import (
     wide_multiply,
 )
 
+FEW_MULTIPLIERS = 16
+"""For more, weights made of logic would load their address too heavily."""
+
 
 class Scorer(wiring.Component):
     """Takes the loop's beats, and after a sequence gives each class's score, and then the winner.
@@ -50,7 +53,7 @@ class Scorer(wiring.Component):
         done = ends_class & counter(m, core.classes, ends_class)[1]
 
         sums, steps, tag = self._summed(m)
-        closing = tag.valid & tag.ends_segment
+        closing = history(m, self.tag.valid & self.tag.ends_segment, 1)[-1]
         held, held_steps = (
             stored(m, "held", self._groups, Cat(sums), closing, group),
             Signal.like(steps),
@@ -102,13 +105,13 @@ class Scorer(wiring.Component):
         with m.If(tag.valid & tag.ends_frame):
             m.d.sync += count.eq(Mux(tag.ends_segment, 0, count + ~full))
             m.d.sync += steps.eq(Mux(first, 0, steps) + Mux(full, 0, STEP_FEATURE))
-        states = [staged(m, Mux(full, 0, state)) for state in self.states]
+        states = [staged(m, Mux(full | ~tag.valid, 0, state)) for state in self.states]
+        clear = Signal(init=1)  # it reaches every sum, so it comes straight from a register
+        m.d.sync += clear.eq(tag.valid & tag.ends_segment)
         wanted, tag = counter(m, self._groups, tag.valid)[0], later(m, tag)
         sums = [Signal(signed(bits), name="sum") for _ in states]
         if self._groups == 1:  # a register can be cleared for nothing, and RAM cannot
-            so_far: list[Value] = [Signal(signed(bits), name="so_far") for _ in states]
-            with m.If(tag.valid):
-                m.d.sync += Cat(so_far).eq(Mux(tag.ends_segment, 0, Cat(sums)))
+            so_far = [staged(m, Mux(clear, 0, total)) for total in sums]
         else:
             row = stored(m, "sums", self._groups, Cat(sums), tag.valid, wanted)
             so_far = lanes_of(named(m, Mux(staged(m, first), 0, row)), bits)
@@ -126,9 +129,9 @@ class Scorer(wiring.Component):
             sum(weight % (1 << bits) << bits * n for n, weight in enumerate(row))
             for row in turns.reshape(-1, self._span).tolist()
         ]
-        row = table(
-            m, "weights", bits * self._span, rows, counter(m, len(rows), scan, clear=rewind)[0]
-        )
+        address = counter(m, len(rows), scan, clear=rewind)[0]
+        style = "block" if self._span > FEW_MULTIPLIERS else "auto"
+        row = table(m, "weights", bits * self._span, rows, address, style)
         biases = core.weights[..., -1].ravel().tolist()
         bias = table(
             m, "biases", bits, biases, counter(m, len(biases), ends_class, clear=rewind)[0]

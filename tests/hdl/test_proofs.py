@@ -50,7 +50,8 @@ def core_keeps_count(core, most_behind):
         | chip.idle & (owed != 0)
         | (owed > most_behind)
     )
-    return holds(m, [valid, ready, word], bad, any_data=True)
+    # Products and stored words may be anything, but for the queue that also holds `last`.
+    return holds(m, [valid, ready, word], bad, "t:$mul t:$mem_v2 %u r:MEMID=*answers* %d")
 
 
 @pytest.mark.parametrize("name", CORES)

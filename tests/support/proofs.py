@@ -11,20 +11,19 @@ from amaranth.hdl import ClockDomain
 from bitpond.hdl.tools import ToolFailure, yosys
 
 
-def holds(m: Module, inputs, bad, *, any_data=False):
+def holds(m: Module, inputs, bad, loose=""):
     """Whether `bad` is low in every reachable state, whatever the inputs do.
 
-    With `any_data`, every product and every word read from a memory may be anything at any time.
+    The outputs of the cells that `loose` selects may be anything at any time, which only adds
+    cases.
     """
     m.domains.sync = domain = ClockDomain()
     ports = [domain.clk, *inputs, bad]
-    loosen = "memory_collect; cutpoint t:$mem_v2 t:$mul; " * any_data
+    loosen = f"memory_collect; cutpoint {loose}; " * bool(loose)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "top.il").write_text(rtlil.convert(m, ports=ports, emit_src=False))
-        (folder / "prove").write_text(
-            "read_aiger top.aig\nscleanup\nscorr\npdr -T 15\nwrite_status status\n"
-        )
+        (folder / "prove").write_text("read_aiger top.aig\ndprove -T 10\nwrite_status status\n")
         script = (
             f"read_rtlil top.il; proc; flatten -noscopeinfo; {loosen}memory -nordff; "
             "opt -keepdc -nodffe -nosdff; techmap; setundef -undriven -zero; dffunmap; aigmap; "
