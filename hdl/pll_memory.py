@@ -4,8 +4,8 @@ from amaranth import Array, Cat, Module, Mux, ResetInserter, Signal
 from amaranth.lib import wiring
 
 from bitpond.model.pll_memory import (
-    NUDGE,
     NUDGE_LFSR,
+    NUDGE_SHIFT,
     QUIET_BITS,
     QUIET_STEPS,
     VERDICT,
@@ -42,7 +42,8 @@ class PllMemoryHardware(CoreHardware):
         m.submodules.nudges = ResetInserter(~self.i.ready)(nudges)
         blackness = Cat(~self.i.p.data[1:-1], self.i.p.data[-1])
         m.d.sync += bank.load.valid.eq(taken)
-        m.d.sync += bank.load.data.phase.eq(blackness + Mux(nudges.number[0], NUDGE, -NUDGE))
+        nudge = self.i.p.data.shift_right(NUDGE_SHIFT)
+        m.d.sync += bank.load.data.phase.eq(blackness + Mux(nudges.number[0], ~nudge, nudge))
 
         # The last phases are read twice more: to be set against each pattern, and to be sent.
         naming, sent = Signal(), self.o.valid & self.o.ready

@@ -4,6 +4,7 @@ from typing import Any
 
 from amaranth import Array, Cat, Module, Mux, Signal
 from amaranth.lib import wiring
+from amaranth.lib.crc import Algorithm
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
@@ -93,8 +94,8 @@ class FrameReceiver(wiring.Component):
     kind: Signal
     offset: Signal
 
-    def __init__(self) -> None:
-        self.crc = CRC32_ISO_HDLC(data_width=8).create()
+    def __init__(self, checksum: Algorithm = CRC32_ISO_HDLC) -> None:
+        self.crc = checksum(data_width=8).create()
         super().__init__(
             {"i": In(flow(8)), "body": Out(flow(8)), "ended": Out(1), "intact": Out(1)}
             | {"kind": Out(8), "offset": Out(OFFSET_BITS)}

@@ -13,12 +13,15 @@ from .ports import Backend, Ports
 from .spec import IntArray, Ints, check_range, check_shape, signed_range
 
 MAX_PATTERNS = 64
-NUDGE, NUDGE_LFSR = 2048, (15, 0x2C6D)
-"""Each initial phase moves by this much, up where an LFSR of this width and seed gives a 1."""
+NUDGE_SHIFT, NUDGE_LFSR = 2, (15, 0x2C6D)
+"""Each initial phase moves by its word >> 2, inverted where an LFSR of this width and seed gives 1.
+
+That is an eighth of a turn for black or white, and it takes no pixel past mid-grey.
+"""
 QUIET_BITS, QUIET_STEPS = 8, 4
 """The network has settled once every speed has been within +-2**8 for 4 steps."""
 VERDICT = ("nearest", "differing_pixels", "steps", "settled")
-TYPICAL_FLIPS, TYPICAL_STEPS = 0.25, 36
+TYPICAL_FLIPS, TYPICAL_STEPS = 0.25, 30
 
 
 class PllMemoryCore(PllCore):

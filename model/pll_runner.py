@@ -8,7 +8,14 @@ from .bitstream import lfsr
 from .kernel import compiled, inlined
 from .pll import DETECTOR_SHIFT, FILTER_SHIFT, PHASE_BITS, TABLE_BITS, PllCore, sine_table
 from .pll_matcher import DETUNING_BITS, GAIN_FRACTION, PULL, PllMatcherCore
-from .pll_memory import NUDGE, NUDGE_LFSR, QUIET_BITS, QUIET_STEPS, PllMemoryCore, overlap_shift
+from .pll_memory import (
+    NUDGE_LFSR,
+    NUDGE_SHIFT,
+    QUIET_BITS,
+    QUIET_STEPS,
+    PllMemoryCore,
+    overlap_shift,
+)
 from .ports import Backend, Trace
 from .spec import Ints, signed_range
 
@@ -54,7 +61,7 @@ class PllMemoryModel(PllModel):
 
     def __init__(self, core: PllMemoryCore) -> None:
         super().__init__(core)
-        self._nudges = NUDGE * (2 * (lfsr(*NUDGE_LFSR, with_zero=False)[: core.pixels] & 1) - 1)
+        self._flips = -(lfsr(*NUDGE_LFSR, with_zero=False)[: core.pixels] & 1)
         signs, shifts = (
             (2 * core.patterns - 1).astype(np.int16),
             (overlap_shift(core.pixels), core.shift),
@@ -62,7 +69,7 @@ class PllMemoryModel(PllModel):
         self._network = (signs, core.couplings, shifts, core.harmonic, core.steps)
 
     def _image(self, row: Ints, history: Ints, output: Ints) -> int:
-        phases = ((HALF_TURN - 1 - row >> 1) + self._nudges).astype(np.int16)
+        phases = ((HALF_TURN - 1 - row >> 1) + (row >> NUDGE_SHIFT ^ self._flips)).astype(np.int16)
         return _recall(self._sines, self._network, phases, history, output)
 
 

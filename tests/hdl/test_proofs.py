@@ -2,6 +2,7 @@
 
 import pytest
 from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
+from amaranth.lib.crc.catalog import CRC3_GSM
 from designs import (
     random_classifier,
     random_delay_classifier,
@@ -54,7 +55,12 @@ def core_keeps_count(core, most_behind):
     return holds(m, [valid, ready, word], bad, "t:$mul t:$mem_v2 %u r:MEMID=*answers* %d")
 
 
-@pytest.mark.parametrize("name", CORES)
+SLOW = ("forecaster", "delay", "pll_matcher")
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in CORES]
+)
 def test_a_core_answers_every_row_exactly_once(name):
     assert core_keeps_count(CORES[name](), 4)
 
@@ -99,9 +105,12 @@ def test_the_links_buffer_keeps_order_unless_it_is_overfilled(room, safe):
 
 @pytest.mark.parametrize(("start", "recovers"), [(FLAG, True), (0x7D, False)])
 def test_after_any_bytes_a_flag_leaves_the_frame_receiver_as_good_as_new(start, recovers):
-    """A twin is held in reset until some such byte. From then on the two cannot be told apart."""
+    """A twin is held in reset until some such byte. From then on the two cannot be told apart.
+
+    The CRC is Amaranth's own component. With all 32 bits of it, the prover does not finish.
+    """
     m, (offer, join, joined, bad), byte = Module(), (Signal() for _ in range(4)), Signal(8)
-    used, fresh, valid = FrameReceiver(), FrameReceiver(), Signal()
+    used, fresh, valid = FrameReceiver(CRC3_GSM), FrameReceiver(CRC3_GSM), Signal()
     m.submodules += [used, ResetInserter(~joined)(fresh)]
     m.d.comb += valid.eq(offer & ~history(m, valid, 3)[1:].any())
     with m.If(valid & join & (byte == start)):

@@ -23,7 +23,9 @@ def holds(m: Module, inputs, bad, loose=""):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "top.il").write_text(rtlil.convert(m, ports=ports, emit_src=False))
-        (folder / "prove").write_text("read_aiger top.aig\ndprove -T 10\nwrite_status status\n")
+        # `dsat` decides if `scorr` leaves no register at all, and else `pdr` does.
+        steps = "read_aiger top.aig; scleanup; scorr; dsat; pdr -T 900; write_status status"
+        (folder / "prove").write_text(steps + "\n")
         script = (
             f"read_rtlil top.il; proc; flatten -noscopeinfo; {loosen}memory -nordff; "
             "opt -keepdc -nodffe -nosdff; techmap; setundef -undriven -zero; dffunmap; aigmap; "
