@@ -12,21 +12,22 @@ from pathlib import Path
 from demo import ROOT, environment
 
 FOLDERS = ("boards", "cli", "flow", "hdl", "host", "learn", "model", "sim")
+SIMULATORS = ("iverilog", "verilator")
 INSTALLERS = {
-    "apt-get": [["apt-get", "update", "-q"], ["apt-get", "install", "-qy", "iverilog"]],
-    "dnf": [["dnf", "install", "-y", "iverilog"]],
-    "pacman": [["pacman", "-S", "--noconfirm", "iverilog"]],
-    "brew": [["brew", "install", "icarus-verilog"]],
+    "apt-get": [["apt-get", "update", "-q"], ["apt-get", "install", "-qy", *SIMULATORS]],
+    "dnf": [["dnf", "install", "-y", *SIMULATORS]],
+    "pacman": [["pacman", "-S", "--noconfirm", *SIMULATORS]],
+    "brew": [["brew", "install", "icarus-verilog", "verilator"]],
 }
 
 
-def install_icarus() -> None:
-    """cocotb needs a simulator, and PyPI has none from its makers."""
-    if shutil.which("iverilog"):
+def install_simulators() -> None:
+    """PyPI has none from their makers."""
+    if all(map(shutil.which, SIMULATORS)):
         return
     manager = next((name for name in INSTALLERS if shutil.which(name)), None)
     if manager is None:
-        sys.exit("error: install Icarus Verilog, then run this again")
+        sys.exit("error: install Icarus Verilog and Verilator, then run this again")
     sudo = ["sudo"] if manager != "brew" and os.geteuid() else []
     for command in INSTALLERS[manager]:
         subprocess.run([*sudo, *command], check=True)
@@ -43,7 +44,7 @@ def link_for_type_checkers() -> None:
 
 def main() -> int:
     tools = environment("dev")
-    install_icarus()
+    install_simulators()
     link_for_type_checkers()
     # Yosys compiles itself on its first run, which the tests should not each do.
     checks = [

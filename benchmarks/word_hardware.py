@@ -1,4 +1,4 @@
-"""Word classifiers on the iCEBreaker and the ULX3S-85F. The second takes about half an hour."""
+"""Word classifiers on the iCEBreaker and the ULX3S-85F. The second takes about 20 minutes."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from bitpond.sim.equivalence import compare
 FAST = {"width": 5, "tau": 1, "fan_in": 2, "delay_frames": 6, "segments": 1}
 DESIGNS: dict[str, tuple[float, dict[str, Any], dict[str, Any]]] = {
     "icebreaker": (12, {}, {}),
-    "ulx3s-85f": (13.25, FAST, {"lanes": 200, "clock_mhz": 62.5}),
+    "ulx3s-85f": (13.25, FAST, {"lanes": 200, "clock_mhz": 75}),
 }
 """For each board: the milliseconds between frames, the design's settings, and the build's."""
 

@@ -2,12 +2,11 @@ import json
 import re
 
 import pytest
-from designs import CORES
+from designs import verilog_of
 
 from bitpond.boards.catalog import BOARDS
 from bitpond.boards.top import timings
 from bitpond.hdl.tools import yosys, yowasp
-from bitpond.hdl.verilog import core_verilog
 
 BOARD = BOARDS["icebreaker"]
 
@@ -25,7 +24,7 @@ def test_a_clock_that_does_not_divide_into_the_baud_rate_gets_a_slower_link():
 
 
 def test_every_dsp_block_has_its_registers_inside_so_that_nextpnr_times_it_rightly(tmp_path):
-    (tmp_path / "core.v").write_text(core_verilog(CORES["fixed"]()))
+    (tmp_path / "core.v").write_bytes(verilog_of("fixed"))
     yosys(
         f"read_verilog core.v; {BOARD.family().synthesis('bitpond_core')}; write_json n.json",
         tmp_path,

@@ -60,7 +60,7 @@ def test_the_estimate_is_within_15_percent(built):
 
 
 def test_an_unchanged_build_is_not_repeated(built, monkeypatch):
-    monkeypatch.setattr(building, "place", None)
+    monkeypatch.setattr(building, "fit", None)
     assert build(DESIGN, "icebreaker", built[0]) == built[1]
 
 
@@ -68,9 +68,9 @@ def test_a_design_that_does_not_fit_fails_with_advice_and_keeps_the_old_build(bu
     folder, _ = built
     before = {path: path.read_bytes() for path in folder.iterdir()}
     with pytest.raises(
-        ToolError, match=r"needs 9 DSP blocks .* has 8: train with a smaller fan-in"
+        ToolError, match=r"needs about 10 DSP blocks .* has 8: train with a smaller fan-in"
     ):
-        build(design_of(random_forecaster(1, arithmetic=Fixed(), fan_in=5)), "icebreaker", folder)
+        build(design_of(random_forecaster(1, arithmetic=Fixed(), fan_in=6)), "icebreaker", folder)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 

@@ -2,7 +2,8 @@ import subprocess
 import sys
 
 import pytest
-from designs import CORES, design_of, random_forecaster
+from cocotb_tools.runner import get_results, get_runner
+from designs import CORES, design_of, random_forecaster, verilog_of
 
 from bitpond.flow.export import verilog_text
 from bitpond.hdl.verilog import core_verilog
@@ -18,6 +19,21 @@ def test_another_process_in_another_folder_writes_the_same_bytes(tmp_path):
     text = (tmp_path / "out/bitpond_core.v").read_text()
     assert text == verilog_text(design)
     assert ".py" not in text
+
+
+@pytest.mark.parametrize("name", CORES)
+def test_verilator_finds_nothing_to_warn_of(name, tmp_path):
+    (tmp_path / "core.v").write_bytes(verilog_of(name))
+    lint = subprocess.run(["verilator", "--lint-only", "core.v"], cwd=tmp_path, capture_output=True)
+    assert (lint.returncode, lint.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("name", ["trend", "delay"])
+def test_the_ports_work_with_cocotbext_axi(name, tmp_path):
+    (tmp_path / "core.v").write_bytes(verilog_of(name))
+    runner, top = get_runner("icarus"), {"hdl_toplevel": "bitpond_core", "build_dir": tmp_path}
+    runner.build(sources=[tmp_path / "core.v"], timescale=("1ns", "1ps"), **top)
+    assert get_results(runner.test("axi_bench", extra_env={"CORE": name}, **top)) == (1, 0)
 
 
 def test_a_thousand_neurons_with_long_unrolled_streams_elaborate():

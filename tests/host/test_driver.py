@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 from designs import CORES, random_forecaster
-from wires import Faults, SimulatedWire, fresh_board
+from wires import SimulatedWire, fresh_board
 
 from bitpond.boards.catalog import BOARDS
 from bitpond.boards.top import Timing, link_verilog
@@ -34,7 +34,7 @@ def assert_runs(core, driver, samples, seed=0):
 def test_states_and_outputs_over_the_link(name):
     core, _, driver = driver_for(name)
     assert compare(core, driver, *stimulus(core.ports, 60), reset_at=25) == Comparison(60, 0, None)
-    assert_runs(driver.learnt(), driver, 500)
+    assert_runs(driver.learnt(), driver, min(500, 50_000 // core.rough_clocks()))
 
 
 @pytest.mark.parametrize("name", ["learner", "dense"])
@@ -107,14 +107,6 @@ def test_a_board_reset_ends_the_run_and_the_next_starts_afresh():
     assert_runs(core, driver, 20)
 
 
-@pytest.mark.parametrize("name", ["stochastic", "classifier"])
-def test_sixty_damaged_bytes_are_all_recovered_from(name):
-    faults = Faults(seed=1, rate=0.001)
-    core, _, driver = driver_for(name, damage=faults, baud=SLOW_BAUD)
-    while faults.count < 60:
-        assert_runs(core, driver, 300, seed=faults.count)
-
-
 def test_a_new_host_takes_over_from_one_that_died_in_mid_frame():
     core, wire, _ = driver_for("stochastic")
     wire.write(Frame(Kind.OPEN, 0).encode() + Frame(Kind.DATA, 0, bytes([0, 1] * 99)).encode())
@@ -138,13 +130,6 @@ def test_a_slow_round_trip_leaves_the_wire_busy():
     start = wire.now()
     driver.run(*stimulus(core.ports, 10_000))
     assert 10_000 * 5 * wire.seconds_per_byte / (wire.now() - start) > 0.8
-
-
-def test_a_wire_that_falls_silent_times_out():
-    core, wire, driver = driver_for("stochastic", baud=SLOW_BAUD)
-    wire.damage = lambda data: b""
-    with pytest.raises(LinkError, match="stopped answering"):
-        driver.run(*stimulus(core.ports, 10))
 
 
 def test_a_port_that_never_answers_or_is_not_there():

@@ -14,6 +14,7 @@ from designs import (
     random_forecaster,
     random_matcher,
     random_memory,
+    verilog_of,
 )
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -55,16 +56,17 @@ def test_the_verilog_under_cocotb_with_no_undefined_output_from_power_up(name):
     core = CORES[name]()
     assert_equivalent(
         core,
-        IcarusSimulation(core, core_verilog(core).encode(), 0.3),
+        IcarusSimulation(core, verilog_of(name), 0.3),
         min(40, 3000 // core.rough_clocks()) + 3,
     )
 
 
-@pytest.mark.parametrize("stalls", [0, 0.9])
 @pytest.mark.parametrize("name", CORES)
-def test_the_compiled_verilog_over_a_long_run(name, stalls):
+def test_the_compiled_verilog_over_a_long_run(name):
     core = CORES[name]()
-    assert_equivalent(core, compiled(core, stalls=stalls), 200_000 // core.rough_clocks())
+    for stalls in (0, 0.9):
+        simulation = CompiledSimulation(core, verilog_of(name), stalls)
+        assert_equivalent(core, simulation, 200_000 // core.rough_clocks())
 
 
 @few
@@ -174,7 +176,10 @@ def test_tied_scores_go_to_the_first_class():
 @pytest.mark.parametrize("name", ["stochastic", "classifier", "delay", "pll_memory"])
 def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
     core = CORES[name]()
-    simulation, (rows, marks) = compiled(core, stalls=0.5), stimulus(core.ports, 6)
+    simulation, (rows, marks) = (
+        CompiledSimulation(core, verilog_of(name), 0.5),
+        stimulus(core.ports, 6),
+    )
     circuit = simulation._circuit
     for clocks in range(1, 200):
         circuit.pins[:5] = [0, 1, clocks % 4, 0, 12345]
@@ -185,14 +190,17 @@ def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
         assert compare(core, simulation, rows, marks).mismatches == 0
 
 
+EACH_KIND = ("stochastic", "fixed", "delay", "pll_memory", "pll_matcher")
+
+
 @pytest.mark.parametrize(
-    "name", ["stochastic", "fixed", pytest.param("classifier", marks=pytest.mark.slow)]
+    "name",
+    [pytest.param(name, marks=[pytest.mark.slow] * (name not in EACH_KIND)) for name in CORES],
 )
 def test_the_ice40_netlist_with_its_block_ram_and_dsp_blocks(name):
     core = CORES[name]()
-    assert_equivalent(
-        core, CompiledSimulation(core, synthesised(core_verilog(core).encode()), 0.3), 100
-    )
+    simulation = CompiledSimulation(core, synthesised(verilog_of(name)), 0.3)
+    assert_equivalent(core, simulation, min(100, 10_000 // core.rough_clocks()))
 
 
 def test_a_mismatch_names_its_first_step_and_neuron():

@@ -1,7 +1,10 @@
 """Random designs that use every field over its whole range."""
 
+import functools
+
 import numpy as np
 
+from bitpond.hdl.verilog import core_verilog
 from bitpond.model import (
     Channel,
     Classifier,
@@ -162,3 +165,8 @@ CORES = {
     "pll_matcher": lambda: random_matcher(11),
     "dense": lambda: random_dense(6, stdp=BUSY_RULE),
 }
+
+
+@functools.cache
+def verilog_of(name):
+    return core_verilog(CORES[name]()).encode()

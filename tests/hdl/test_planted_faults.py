@@ -1,0 +1,85 @@
+"""The other tests have teeth: each of these one-line faults in a copy of `hdl/` makes one fail."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+EQUIVALENCE, LINK = "tests/sim/test_equivalence.py", "tests/host"
+NETWORK = EQUIVALENCE, "long_run and (stochastic or fixed or trend) or random_forecasters"
+LEARNING = EQUIVALENCE, "designs_that_learn"
+MIXTURE = EQUIVALENCE, "long_run and mixture or random_forecasters or gate"
+CLASSIFIER = EQUIVALENCE, "long_run and classifier or random_classifiers or tied"
+DELAY = EQUIVALENCE, "nodes_per_clock or tied"
+PLL = EQUIVALENCE, "pll_networks"
+DENSE = EQUIVALENCE, "dense_layers"
+UART = LINK, "test_driver and (percent or over_the_link and stochastic) or test_faults"
+
+FAULTS = [
+    ("activation", "Mux(gap[0], self.keep, 0)", "Mux(gap[1], self.keep, 0)", NETWORK),
+    ("activation", "saturate(drive, DRIVE_BITS)", "narrowed(drive, DRIVE_BITS)", NETWORK),
+    ("arithmetic", "terms[0] >> width - 1", "terms[0] + 1 >> width - 1", NETWORK),
+    ("arithmetic", "Cat(number < level for", "Cat(number <= level for", MIXTURE),
+    ("bitstream", "(self.number < level[:shared])", "(self.number <= level[:shared])", DENSE),
+    ("reservoir", "stale.eq(self.i.p.ends_sequence)", "stale.eq(0)", NETWORK),
+    ("readout", "saturate(result, len(self.o.p))", "result", NETWORK),
+    ("forecaster", ", *(answer.eq(0) for answer in answers.values())]", "]", NETWORK),
+    ("forecaster", "started & ~marks.feed_back & ", "started & ", LEARNING),
+    ("gate", "self.i.data > threshold", "self.i.data >= threshold", MIXTURE),
+    ("lms", "saturate(total, WEIGHT_BITS + RESIDUE_BITS)", "total", LEARNING),
+    ("stdp", "passing[5] & recurrent & ~self.frozen", "passing[5] & recurrent", LEARNING),
+    ("stdp", "up & ~down & (weight != high)", "up & ~down", DENSE),
+    ("dense", "Mux(word < 0, 0,", "Mux(word < -1, 0,", DENSE),
+    ("classifier", "score > best", "score >= best", CLASSIFIER),
+    ("classifier", "self.i.valid & ~self.full", "self.i.valid", CLASSIFIER),
+    ("mask", "~t if flip else t", "-t if flip else t", DELAY),
+    ("beats", "tag.ends_frame & tag.ends_sequence", "tag.ends_sequence", DELAY),
+    ("delay", "Mux(arrived, end, lag + loop.slip)", "Mux(arrived, lag, lag + loop.slip)", DELAY),
+    ("scorer", "(score > best)", "(score >= best)", DELAY),
+    ("delay_classifier", "(unanswered == UNANSWERED)", "(unanswered > UNANSWERED)", DELAY),
+    ("coupling", "(size > self.agreement)", "(size >= self.agreement)", PLL),
+    ("pll", "slips.any() & ~slips.all()", "slips[0] & ~slips[-1]", PLL),
+    ("pll_memory", "Mux(moving, 0, quiet + 1)", "Mux(moving, quiet, quiet + 1)", PLL),
+    ("pll_matcher", "failures > core.max_failures", "failures >= core.max_failures", PLL),
+    ("uart", "timer == self._divisor // 2 - 2", "timer == self._divisor - 3", UART),
+    ("transport", "good & in_order & is_open", "good & is_open", UART),
+    ("transport", "staged(m, crc.match_detected) & long_enough", "long_enough", UART),
+    ("link", "ResetSignal() | transport.opened | ", "ResetSignal() | ", UART),
+    ("memory", "self.bus.write & (self.bus.column == number)", "self.bus.write", (LINK, "loads")),
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("module", "right", "wrong", "tests"), FAULTS)
+def test_a_planted_fault_is_caught(module, right, wrong, tests, tmp_path):
+    copy = shutil.copytree(ROOT / "hdl", tmp_path / "bitpond/hdl") / f"{module}.py"
+    copy.write_text(copy.read_text().replace(right, wrong))
+    file, selection = tests
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-xq",
+            "--tb=line",
+            file,
+            "-k",
+            f"not slow and ({selection})",
+        ],
+        cwd=ROOT,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == pytest.ExitCode.TESTS_FAILED, done.stdout
+    # The hardware must misbehave, not just fail to be generated.
+    assert any(sign in done.stdout for sign in ("assert", "LinkError", "output words")), done.stdout
+
+
+def test_each_fault_still_has_its_one_place():
+    texts = {module: (ROOT / f"hdl/{module}.py").read_text() for module, *_ in FAULTS}
+    assert [fault[:2] for fault in FAULTS if texts[fault[0]].count(fault[1]) != 1] == []
