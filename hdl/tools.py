@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -44,9 +45,9 @@ def packaged(tool: str, arguments: Sequence[str], folder: Path) -> str:
         raise ToolError(f"{tool} is not installed: install bitpond again with pip")
     (script, *_) = scripts
     launch = f"from {script.module} import {script.attr} as main; main()"
-    return run(
-        tool.removeprefix("yowasp-"), [sys.executable, "-P", "-c", launch, *arguments], folder
-    )
+    name, command = tool.removeprefix("yowasp-"), [sys.executable, "-P", "-c", launch, *arguments]
+    with tempfile.TemporaryDirectory() as scratch:  # which an interrupted tool would leave behind
+        return run(name, command, folder, os.environ | {"TMPDIR": scratch})
 
 
 def is_prepared(tool: str) -> bool:

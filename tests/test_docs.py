@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import sys
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,7 @@ def test_commands(page, bitpond):
 
 
 @pytest.mark.parametrize("example", sorted(path.name for path in ROOT.glob("examples/*.py")))
-def test_examples(example, capsys):
+def test_examples(example, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [example])
     runpy.run_path(str(ROOT / "examples" / example), run_name="__main__")
     assert len(capsys.readouterr().out.splitlines()) >= 2
