@@ -26,6 +26,7 @@ class Ecp5(Family):
 
     placer, packer, extra = "nextpnr-ecp5", "yowasp-ecppack", "ecp5"
     resources = ("TRELLIS_COMB", "DP16KD", "MULT18X18D")
+    cell_factor = 0.87
 
     def __init__(self, platform: Any) -> None:
         super().__init__(platform)

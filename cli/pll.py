@@ -34,27 +34,28 @@ def store(
     as_json: Json = False,
 ) -> None:
     """Store images in an associative memory, or one image in a matcher."""
-    from bitpond.flow.pll import read_images
-    from bitpond.learn import PLLMatcher, PLLMemory
-    from bitpond.model import InputError
-    from bitpond.model.files import check_file
+    with progress():
+        from bitpond.flow.pll import read_images
+        from bitpond.learn import PLLMatcher, PLLMemory
+        from bitpond.model import InputError
+        from bitpond.model.files import check_file
 
-    options: dict[str, Any] = {
-        "rule": rule and rule.lower(),
-        "harmonic": harmonic,
-        "max_steps": max_steps,
-    }
-    options |= {"tolerance": tolerance, "max_failures": max_failures}
-    given = {name: value for name, value in options.items() if value is not None}
-    files, patterns = read_images(images)
-    check_file(output, inputs=files)
-    kind: Any = PLLMemory if tolerance is None else PLLMatcher
-    if unused := given.keys() - kind().get_params():
-        option = min(unused).replace("_", "-")
-        raise InputError(
-            f"--{option} {'needs' if tolerance is None else 'does not go with'} --tolerance"
-        )
-    kind(**given).fit(patterns, [file.stem for file in files]).save(output)
+        options: dict[str, Any] = {
+            "rule": rule and rule.lower(),
+            "harmonic": harmonic,
+            "max_steps": max_steps,
+        }
+        options |= {"tolerance": tolerance, "max_failures": max_failures}
+        given = {name: value for name, value in options.items() if value is not None}
+        files, patterns = read_images(images)
+        check_file(output, inputs=files)
+        kind: Any = PLLMemory if tolerance is None else PLLMatcher
+        if unused := given.keys() - kind().get_params():
+            option = min(unused).replace("_", "-")
+            raise InputError(
+                f"--{option} {'needs' if tolerance is None else 'does not go with'} --tolerance"
+            )
+        kind(**given).fit(patterns, [file.stem for file in files]).save(output)
     count, height, width = patterns.shape
     result = {"model": output, "patterns": count, "width": width, "height": height}
     show(as_json, result, f"Wrote {output}: {count} pattern(s) of {width} x {height} pixels")

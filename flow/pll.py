@@ -10,7 +10,7 @@ import numpy as np
 
 from bitpond.host.folders import media_files
 from bitpond.host.images import SUFFIXES, read_image
-from bitpond.learn import PLLMatcher, PLLMemory, estimator_of
+from bitpond.learn import PLLMatcher, PLLMemory
 from bitpond.model import Design, InputError
 from bitpond.model.files import check_file, write_files
 from bitpond.model.front_end import Picture
@@ -36,14 +36,12 @@ def read_images(
 def network(model: Path, kind: type[PLLMemory | PLLMatcher]) -> Any:
     """The estimator in a design file, which must be of one kind."""
     design = Design.load(model)
-    if not design.core.kind.startswith("pll") or not isinstance(
-        found := estimator_of(design), kind
-    ):
+    if not isinstance(design.core, kind.core_type):
         how = "with" if kind is PLLMatcher else "without"
         raise InputError(
             f"{model} is no {kind.__name__}: make one by `pll store` {how} --tolerance"
         )
-    return found
+    return kind.from_design(design)
 
 
 def flipped(images: Floats, share: float, seed: int = 0) -> Floats:

@@ -16,7 +16,7 @@ from .backends import SIMULATORS, open_backend, simulated_verilog
 from .progress import Progress, silent
 
 STALLS = 0.25
-CLOCK_BUDGETS = {"amaranth": 12_000, "cocotb": 40_000, "netlist": 200_000, "rtl": 30_000_000}
+CLOCK_BUDGETS = {"amaranth": 12_000, "cocotb": 40_000, "netlist": 200_000, "rtl": 8_000_000}
 """By default a simulator gets as many samples as fit in these clocks, some seconds' worth."""
 USUAL_SAMPLES = 5000
 FEWEST_SAMPLES = 3

@@ -11,6 +11,7 @@ from bitpond.model.delay_classifier import UNANSWERED
 from .core import CoreHardware
 from .delay import LoopHardware
 from .memory import Contents
+from .pipeline import counter
 from .scorer import Scorer
 
 
@@ -38,14 +39,14 @@ class DelayClassifierHardware(CoreHardware):
         wiring.connect(m, wiring.flipped(self.bus), contents.bus)
 
         segment, unanswered = Signal(range(core.segments)), Signal(range(UNANSWERED + 1))
-        wait, scoring = Signal(range(core.scoring_clocks(self._lanes) + 1)), Signal()
+        scoring = Signal()
+        _, scored = counter(m, core.scoring_clocks(self._lanes) - 1, scoring)
         closes = marks.end_sequence | marks.end_segment & (segment != core.segments - 1)
         held, taken = closes & (scoring | (unanswered == UNANSWERED)), self.i.valid & self.i.ready
         answered = self.o.valid & self.o.ready & self.o.p.last
         m.d.sync += unanswered.eq(unanswered + (taken & marks.end_sequence) - answered)
-        m.d.sync += [wait.eq(wait - 1), scoring.eq(scoring & (wait != 0))]
+        m.d.sync += scoring.eq(taken & closes | scoring & ~scored)
         with m.If(taken & closes):
-            m.d.sync += [wait.eq(core.scoring_clocks(self._lanes) - 2), scoring.eq(1)]
             m.d.sync += segment.eq(Mux(marks.end_sequence, 0, segment + 1))
 
         answer = scorer.word(Mux(answers.r_rdy, answers.r_data, 0))  # never undefined

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from amaranth import Array, Cat, Const, Module, Mux, ResetInserter, Signal, Value
+from amaranth import Array, Const, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 
 from bitpond.model import Forecaster, Lms, Stdp
-from bitpond.model.arithmetic import STATE_BITS
 from bitpond.model.forecaster import BIAS_FEATURES, NONE
 
 from .core import MARKS
 from .gate import GateHardware
+from .intake import feed, latest_words
 from .lms import LmsHardware
 from .memory import attach, borrow
-from .pipeline import counter, handshake, history, piped, saturate, staged
+from .pipeline import counter, handshake, history, staged
+from .plasticity import Plasticity
 from .readout import Dot, Rescale
 from .reservoir import STATE
 from .reservoir_core import ReservoirCoreHardware
-from .stdp import Plasticity
 
 
 class ForecasterHardware(ReservoirCoreHardware):
@@ -61,16 +61,17 @@ class ForecasterHardware(ReservoirCoreHardware):
         channel, last_channel = counter(m, core.reservoir.channels, taken)
         word = self.i.p.data
         needed = {*core.feedback, *range(core.target_words)} - {NONE}
-        answers = _latest(m, needed, sending, sent, self.o.p.data)
+        answers = latest_words(m, needed, sending, sent, self.o.p.data)
         if answers:
             fed = Array(answers.get(output, word) for output in core.feedback)[channel]
             word = Mux(self.i.p.marks.feed_back, fed, word)
-        words = _latest(m, anchored | set(core.differenced), channel, taken, word)
+        words = latest_words(m, anchored | set(core.differenced), channel, taken, word)
         m.d.comb += rescale.offset.eq(Array(words.get(c, 0) for c in core.anchors)[sending])
 
         admitted = handshake(0).create()
         m.d.comb += admitted.valid.eq(taken)
-        self._feed(m, admitted, word, channel, words, started)
+        bases = {c: Mux(started, words[c], word) for c in core.differenced}
+        feed(m, admitted, reservoir.i, word, self.i.p.marks.end_sequence, bases, channel)
 
         scan = Signal()
         scanned, last_scanned = counter(m, ports.states, scan)
@@ -182,41 +183,3 @@ class ForecasterHardware(ReservoirCoreHardware):
         borrow(m, self.contents.port("readout"), lms.readout, ~lms.i.ready)
         wiring.connect(m, lms.update, self.contents.port("readout_update"))
         return taken & last, ~lms.i.ready
-
-    def _feed(
-        self,
-        m: Module,
-        source: Any,
-        word: Value,
-        channel: Value,
-        words: dict[int, Signal],
-        started: Value,
-    ) -> None:
-        """Take differences where the design wants them, and saturate into the reservoir."""
-        core, ends = self.core, self.i.p.marks.end_sequence
-        if core.differenced:
-            bases = Array(
-                Mux(started, words[c], word) if c in core.differenced else Const(0)
-                for c in range(core.reservoir.channels)
-            )
-            source = piped(m, source, Cat(ends, word, (bases[channel] + 0)[: len(word)]))
-            ends, now, base = source.p[0], source.p[1:][: len(word)], source.p[1 + len(word) :]
-            word = now.as_signed() - base.as_signed()
-        source = piped(m, source, Cat(ends, word))
-        m.d.comb += [
-            self.reservoir.i.valid.eq(source.valid),
-            self.reservoir.i.p.data.eq(saturate(source.p[1:].as_signed(), STATE_BITS)),
-            self.reservoir.i.p.ends_sequence.eq(source.p[0]),
-            source.ready.eq(self.reservoir.i.ready),
-        ]
-
-
-def _latest(
-    m: Module, wanted: set[int], index: Value, strobe: Value, word: Value
-) -> dict[int, Signal]:
-    """Registers that catch some of a row's words as they pass."""
-    registers = {n: Signal(word.shape(), name=f"latest{n}") for n in sorted(wanted)}
-    for n, register in registers.items():
-        with m.If(strobe & (index == n)):
-            m.d.sync += register.eq(word)
-    return registers

@@ -23,8 +23,8 @@ from bitpond.model.protocol import IDENTITY, IDENTITY_COLUMN, VERSION, Op
 from .beats import gathered
 from .core import CoreHardware
 from .memory import BUS_LATENCY
-from .pipeline import counter, flow, handshake, history, staged
-from .transport import BYTES, Transport
+from .pipeline import BYTES, counter, flow, handshake, history, staged
+from .transport import Transport
 from .uart import UartReceiver, UartTransmitter
 
 

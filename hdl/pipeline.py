@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 MULTIPLY_LATENCY = 2
 DSP_BITS = 16
+BYTES: Any = stream.Signature(8)
 
 
 def handshake(shape: Any) -> Any:

@@ -11,7 +11,8 @@ from .datasets import mackey_glass, narma10
 from .diagnosis import diagnose
 from .evolution import evolve
 from .memory import memory_capacity
-from .pll import PLLMatcher, PLLMemory
+from .pll_matcher import PLLMatcher
+from .pll_memory import PLLMemory
 from .regressor import ReservoirRegressor
 from .transformer import ReservoirTransformer
 
@@ -39,10 +40,9 @@ def load(path: Path | str) -> Any:
 
 def estimator_of(design: Design) -> Any:
     """The fitted estimator for a design."""
-    if design.core.kind == "dense":
-        raise InputError("a dense layer has no estimator: use `Design.load`")
-    if design.core.kind in ("pll_memory", "pll_matcher"):
-        return (PLLMemory if design.core.kind == "pll_memory" else PLLMatcher).from_design(design)
     if design.settings.get("estimator") == ReservoirTransformer.__name__:
         return ReservoirTransformer.from_design(design)
-    return (ReservoirClassifier if design.labels else ReservoirRegressor).from_design(design)
+    for estimator in (ReservoirRegressor, ReservoirClassifier, PLLMemory, PLLMatcher):
+        if isinstance(design.core, estimator.core_type):
+            return estimator.from_design(design)
+    raise InputError(f"a {design.core.kind} design has no estimator: use `Design.load`")

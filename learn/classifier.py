@@ -28,15 +28,13 @@ from bitpond.model.signals import as_sequences, is_sequence_list
 from bitpond.model.spec import Floats, Ints, check_range
 
 from .base import Progress, check_count, one_thread
-from .construction import Constructing
+from .construction import SEARCH_NEURONS, Constructing
 from .pooling import joined, pooled_means, state_jitter
 from .scores import ScoreFit
 
 WEIGHT_BUDGET = 40 << 10
 """Bits of class weights that leave room for the rest of a design in a small FPGA."""
 SEARCH_SEQUENCES, SEARCH_STEPS = 1000, 100_000
-SEARCH_NEURONS = 400
-"""Settings are tried on a reservoir of at most this size."""
 SMALL_NEURONS = 256
 QUICK_FEATURES, MAX_FEATURES = 4096, 16_384
 DSP_BITS, LENGTH_MARGIN = 16, 4
@@ -57,6 +55,8 @@ class ReservoirClassifier(ClassifierMixin, Constructing):  # type: ignore[misc]
     Give it a list of (steps, channels) arrays of any lengths, or a 3-D array. In a 2-D array each
     row is a sequence of one channel. docs/python.md lists the settings.
     """
+
+    core_type = Classifier
 
     def __init__(
         self,

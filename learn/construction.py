@@ -24,6 +24,9 @@ NETWORK_SETTINGS = (
 )
 MASK_ROWS = 100_000
 
+SEARCH_NEURONS = 400
+"""Settings are tried on a reservoir of at most this size."""
+
 
 class Constructing(ReservoirEstimator):
     """Reads the settings that all the estimators have."""

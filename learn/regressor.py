@@ -1,5 +1,6 @@
 """`ReservoirRegressor`: from a time series to a forecasting design."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from bitpond.model.spec import Floats, check_choice, check_range
 from . import growth
 from .base import Progress, check_count, one_thread, shaped_like
 from .candidates import Proposer
+from .construction import SEARCH_NEURONS
 from .embedding import filter_depth, usual_depth
 from .lesson import Lesson, batches, hold_out, past_washout
 from .mixture import choose_gate, fit_mixture
@@ -52,6 +54,8 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
 
     `predict` returns exactly what the chip does. docs/python.md lists the settings.
     """
+
+    core_type = Forecaster
 
     def __init__(
         self,
@@ -201,12 +205,15 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
     ) -> tuple[DelayLoop, ReadoutFit]:
         """The best on the held-out rows of some delay loops, with its readout."""
         excerpt, tried = lesson.excerpt(growth.MAX_ROWS, self.washout_), []
+        make = partial(self._loop, rng, lesson.rows, usual_width=12)
         for number, (rho, usual) in enumerate(LOOP_TRIALS, 1):
-            scaling = rho * self.input_scaling
-            loop = self._loop(rng, lesson.rows, input_scaling=scaling, usual_width=12, **usual)
-            tried.append((self._readout(loop, excerpt).held_out_loss, loop))
-            progress(number / len(LOOP_TRIALS))
-        loop = min(tried, key=lambda pair: pair[0])[1]
+            setting = usual | {"input_scaling": rho * self.input_scaling}
+            loop = make(neurons=min(self.n_neurons, SEARCH_NEURONS), **setting)
+            tried.append((self._readout(loop, excerpt).held_out_loss, setting, loop))
+            progress(number / (len(LOOP_TRIALS) + 1))
+        _, setting, loop = min(tried, key=lambda trial: trial[0])
+        if self.n_neurons > SEARCH_NEURONS:
+            loop = make(**setting)
         return loop, self._readout(loop, lesson)
 
     def _readout(self, r: AnyReservoir, lesson: Lesson) -> ReadoutFit:

@@ -21,7 +21,7 @@ That is an eighth of a turn for black or white, and it takes no pixel past mid-g
 QUIET_BITS, QUIET_STEPS = 8, 4
 """The network has settled once every speed has been within +-2**8 for 4 steps."""
 VERDICT = ("nearest", "differing_pixels", "steps", "settled")
-TYPICAL_FLIPS, TYPICAL_STEPS = 0.25, 30
+TYPICAL_FLIPS, TYPICAL_STEPS = 0.25, 27
 
 
 class PllMemoryCore(PllCore):

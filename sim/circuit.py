@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,6 +17,9 @@ from bitpond.model import ToolError
 from .llvm_ir import CELLS, Bits, Translation
 
 Tick = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+_CONTENTS = re.compile(
+    rb"initial begin\n +(\S+?) ?\[0\] = (\d+)'h\w+;\n(?: +\1 ?\[\d+\] = \2'h\w+;\n)+ +end\b"
+)
 
 
 class Circuit:
@@ -72,7 +76,7 @@ class Circuit:
 def _netlist(verilog: bytes) -> dict[str, Any]:
     others = "t:$* " + " ".join(f"t:${kind} %d" for kind in CELLS)
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "design.v").write_bytes(verilog)
+        Path(folder, "design.v").write_bytes(_with_contents_in_files(verilog, Path(folder)))
         yosys(
             "read_verilog -noblackbox design.v; hierarchy -check -auto-top; proc -norom; "
             "setattr -mod -unset keep_hierarchy; flatten -noscopeinfo; opt_expr; opt_clean; "
@@ -85,6 +89,18 @@ def _netlist(verilog: bytes) -> dict[str, Any]:
         if "top" in module["attributes"]:
             return dict(module)
     raise ToolError("the Verilog holds no module")
+
+
+def _with_contents_in_files(verilog: bytes, folder: Path) -> bytes:
+    """Yosys takes quadratic time over a memory's initial assignments, and none over a file."""
+
+    def moved(block: re.Match[bytes]) -> bytes:
+        name = b"contents%d.hex" % block.start()
+        words = re.findall(rb"\[(\d+)\] = \d+'h(\w+);", block[0])
+        (folder / name.decode()).write_bytes(b"".join(b"@%x %s\n" % (int(n), w) for n, w in words))
+        return b'initial $readmemh("%s", %s );' % (name, block[1]) + b"\n" * block[0].count(b"\n")
+
+    return _CONTENTS.sub(moved, verilog)
 
 
 def _compile(source: str) -> Any:

@@ -14,7 +14,7 @@ NETWORK = EQUIVALENCE, "long_run and (stochastic or fixed or trend) or random_fo
 LEARNING = EQUIVALENCE, "designs_that_learn"
 MIXTURE = EQUIVALENCE, "long_run and mixture or random_forecasters or gate"
 CLASSIFIER = EQUIVALENCE, "long_run and classifier or random_classifiers or tied"
-DELAY = EQUIVALENCE, "nodes_per_clock or tied"
+DELAY = EQUIVALENCE, "nodes_per_clock or tied or not_taken"
 PLL = EQUIVALENCE, "pll_networks"
 DENSE = EQUIVALENCE, "dense_layers"
 UART = LINK, "test_driver and (percent or over_the_link and stochastic) or test_faults"
@@ -31,7 +31,7 @@ FAULTS = [
     ("forecaster", "started & ~marks.feed_back & ", "started & ", LEARNING),
     ("gate", "self.i.data > threshold", "self.i.data >= threshold", MIXTURE),
     ("lms", "saturate(total, WEIGHT_BITS + RESIDUE_BITS)", "total", LEARNING),
-    ("stdp", "passing[5] & recurrent & ~self.frozen", "passing[5] & recurrent", LEARNING),
+    ("plasticity", "passing[5] & recurrent & ~self.frozen", "passing[5] & recurrent", LEARNING),
     ("stdp", "up & ~down & (weight != high)", "up & ~down", DENSE),
     ("dense", "Mux(word < 0, 0,", "Mux(word < -1, 0,", DENSE),
     ("classifier", "score > best", "score >= best", CLASSIFIER),
@@ -47,7 +47,7 @@ FAULTS = [
     ("pll_matcher", "failures > core.max_failures", "failures >= core.max_failures", PLL),
     ("uart", "timer == self._divisor // 2 - 2", "timer == self._divisor - 3", UART),
     ("transport", "good & in_order & is_open", "good & is_open", UART),
-    ("transport", "staged(m, crc.match_detected) & long_enough", "long_enough", UART),
+    ("frames", "staged(m, crc.match_detected) & long_enough", "long_enough", UART),
     ("link", "ResetSignal() | transport.opened | ", "ResetSignal() | ", UART),
     ("memory", "self.bus.write & (self.bus.column == number)", "self.bus.write", (LINK, "loads")),
 ]

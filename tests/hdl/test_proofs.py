@@ -15,8 +15,9 @@ from proofs import holds
 
 from bitpond.hdl import hardware
 from bitpond.hdl.beats import gathered
+from bitpond.hdl.frames import FrameReceiver
 from bitpond.hdl.pipeline import counter, handshake, history, piped, staged
-from bitpond.hdl.transport import FrameReceiver, Ring
+from bitpond.hdl.ring import Ring
 from bitpond.model import Fixed
 from bitpond.model.protocol import FLAG
 

@@ -119,7 +119,7 @@ def test_designs_that_learn(lms, stdp, options):
 @pytest.mark.parametrize(
     ("lanes", "options"),
     [
-        (1, {}),
+        (1, {"stdp": BUSY_RULE.replace(depression=0)}),
         (16, {"bipolar": True, "shape": (1, 1)}),
         (64, {"bipolar": True, "length": 256, "stdp": BUSY_RULE}),
     ],
@@ -167,8 +167,14 @@ def test_pll_networks(core):
     assert_equivalent(core, compiled(core), 150)
 
 
-def test_tied_scores_go_to_the_first_class():
-    core = random_classifier(0)
+def test_answers_that_are_not_taken_hold_up_the_words_behind_them():
+    core = random_delay_classifier(0, classes=8)
+    rows, marks = stimulus(core.ports, 100)[0], sequence_marks([1] * 100)
+    assert compare(core, compiled(core, 12, stalls=0.9), rows, marks).mismatches == 0
+
+
+@pytest.mark.parametrize("core", [random_classifier(0), random_delay_classifier(0)])
+def test_tied_scores_go_to_the_first_class(core):
     core = core.replace(weights=np.repeat(core.weights[:, :1], 3, axis=1))
     assert_equivalent(core, compiled(core), 50)
 
