@@ -8,12 +8,14 @@ from amaranth.lib.wiring import In, Out
 
 MULTIPLY_LATENCY = 2
 DSP_BITS = 16
-BYTES: Any = stream.Signature(8)
 
 
 def handshake(shape: Any) -> Any:
     """The signature of a ready/valid stream."""
     return stream.Signature(shape)
+
+
+BYTES = handshake(8)
 
 
 def flow(shape: Any) -> wiring.Signature:
