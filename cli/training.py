@@ -109,7 +109,7 @@ def train(
     """Train a forecaster or a classifier, and score it beside trivial baselines."""
     options = dict(locals())
     with progress() as report:
-        from bitpond.flow.train import SETTINGS, train
+        from bitpond.flow.train import SETTINGS, check_sizes, train
         from bitpond.model.files import check_file
 
         from .datasets import front_end_of, training_data
@@ -119,6 +119,7 @@ def train(
         del settings["stdp"]
         if rule := stdp_rule(stdp, stdp_rate, stdp_window, depression):
             settings["stdp"] = rule
+        check_sizes(kind.lower(), neurons, length)
         check_file(output, inputs=[data, test])
         front_end = front_end_of(image, channels=bands, high_hz=top_hz, hop_ms=hop_ms)
         dataset, tested = training_data(

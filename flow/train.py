@@ -10,9 +10,11 @@ from bitpond.host.data import read_inputs
 from bitpond.host.dataset import Dataset
 from bitpond.host.driver import BoardDriver
 from bitpond.learn import ReservoirClassifier, ReservoirRegressor
+from bitpond.learn.construction import KINDS
 from bitpond.learn.topologies import TOPOLOGIES
-from bitpond.model import Design, Forecaster, InputError
-from bitpond.model.spec import check_range
+from bitpond.model import Design, Forecaster, InputError, Stochastic
+from bitpond.model.reservoir import MAX_NEURONS
+from bitpond.model.spec import check_choice, check_range
 
 from .backends import open_backend
 from .progress import Progress, silent
@@ -49,6 +51,14 @@ def train(
     radius = estimator.spectral_radius_ if settings.get("wiring") in TOPOLOGIES else None
     trained = parts.scored(estimator)
     return replace(trained, design=design.replace(horizon=horizon), spectral_radius=radius)
+
+
+def check_sizes(kind: str, neurons: int, length: int | None) -> None:
+    """Refuse a design beyond the limits, before any data is read."""
+    check_choice("kind", kind, KINDS)
+    check_range("the number of neurons", neurons, 1, MAX_NEURONS)
+    if length is not None:
+        Stochastic(length=length)
 
 
 def estimator_for(data: Dataset, settings: dict[str, Any]) -> Any:

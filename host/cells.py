@@ -15,10 +15,10 @@ MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"])
 _DECORATION = r"[\s'’$€£¥%]"  # noqa: RUF001
 _MINUS = "\N{MINUS SIGN}"
 _NUMBER = re.compile(r"[-+(]?(([\d.,]*\d[.,]?)(e[-+]?\d+)?|inf(inity)?)[)-]?", re.IGNORECASE)
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"(\w+,?\s)?(\d{{1,4}}([-/.])\d\d?\3\d{{1,4}}(?![.\d])|\d{{4}}[-/]\d\d?$|\d\d?:\d\d|\d{{4}}-?q\d"
-    rf"|\d+\w*\.?[-/ ]{_MONTH}|{_MONTH}[-/ ]\d)",
+    rf"|\d+\w*\.?[-/ ]{MONTH}|{MONTH}[-/ ]\d)",
     re.IGNORECASE,
 )
 

@@ -17,6 +17,7 @@ from bitpond.model.spec import Floats, Ints
 from . import audio, images
 from .dataset import Dataset
 from .folders import read_files
+from .months import unfolded
 from .tables import Table, array_table, text_table
 from .ts_format import parse_ts
 
@@ -33,7 +34,7 @@ def read_table(path: Path | str) -> Table:
     if path.suffix.lower() in audio.SUFFIXES:
         return array_table(audio.read_recording(path)[0], str(path))
     if path.suffix.lower() != ".npy":
-        return text_table(_read_text(path), str(path))
+        return unfolded(text_table(_read_text(path), str(path)))
     try:
         return array_table(np.load(path, allow_pickle=False), str(path))
     except (ValueError, EOFError) as error:

@@ -12,6 +12,7 @@ from .cells import Kind, kind_of
 
 SPACES = r"\s+"
 ONE_COLUMN = "\x1f"
+FOOTER_LINES = 200
 COMMENT = re.compile(r"^(#(?![A-Z/0]+[!?]?(,|;|$)).*|[-=_]{4,} *|```\w*)$", re.MULTILINE)
 """A remark or a ruled line, but not a spreadsheet's error such as #DIV/0!."""
 _UNIT = re.compile(
@@ -50,6 +51,22 @@ def find_layout(lines: list[str]) -> Layout:
     ):
         return layout if _two_columns(layout, lines, body) else _layout(written, ONE_COLUMN)
     return layout
+
+
+def without_footer(body: str, layout: Layout) -> str:
+    """A table's rows, less any closing remarks: last lines that are several words of text."""
+
+    def is_remark(line: str) -> bool:
+        cells = [cell for cell in _split(line, layout.separator) if cell]
+        texts = [kind_of(cell) == "text" for cell in cells]
+        if layout.separator == SPACES and layout.kinds[0] != "text" and len(cells) > 1:
+            return texts[0] and _mostly(texts)
+        return not cells or (texts == [True] and " " in cells[0])
+
+    lines = body.rsplit("\n", FOOTER_LINES)
+    while len(lines) > 1 and is_remark(lines[-1]):
+        lines.pop()
+    return "\n".join(lines)
 
 
 def _two_columns(layout: Layout, lines: list[str], body: list[str]) -> bool:

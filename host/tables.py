@@ -15,7 +15,7 @@ from bitpond.model import InputError
 from bitpond.model.spec import Floats, Ints
 
 from .cells import Kind, find_column, kind_of, to_numbers, to_seconds
-from .layout import COMMENT, find_layout
+from .layout import COMMENT, find_layout, without_footer
 
 SAMPLE_LINES = 400
 HOUR = 3600
@@ -44,8 +44,12 @@ class Table:
         """The columns of numbers that do not just count time."""
         numbers = [n for n, kind in self.kinds.items() if kind == "number" and n not in besides]
         clocks = [name for name in numbers if self._counts_time(name)]
-        alone = len(self.kinds) == 1
-        return numbers if alone else [name for name in numbers if name not in clocks]
+        if (
+            len(self.kinds) == 1 and clocks
+        ):  # a lone ramp is a signal, and so is a `time` that varies
+            named, steps = _CLOCK.fullmatch(_stem(clocks[0])), np.diff(self._numbers(clocks[0]))
+            clocks *= bool(named and ((steps > 0).all() or (steps < 0).all()))
+        return [name for name in numbers if name not in clocks]
 
     def numbers(self, names: Sequence[str]) -> Floats:
         """Some columns as (rows, columns). Any cell that is not a finite number is refused."""
@@ -156,7 +160,7 @@ def text_table(text: str, source: str) -> Table:
         with warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)
             cells = pd.read_csv(
-                io.StringIO(body),
+                io.StringIO(without_footer(body, layout)),
                 sep=layout.separator,
                 names=range(width + 1),  # one more, to catch rows that are too long
                 index_col=False,
@@ -170,7 +174,7 @@ def text_table(text: str, source: str) -> Table:
     except (ValueError, csv.Error, pd.errors.ParserWarning) as error:
         raise InputError(f"cannot read {source} as a table: {str(error).strip()}") from None
     cells.index = pd.RangeIndex(layout.first + 1, layout.first + 1 + len(cells), name="line")
-    cells = _without_footer(cells.dropna(how="all"))
+    cells = cells.dropna(how="all")
     if (long := cells.pop(width).notna()).any():
         raise InputError(
             f"{source}, line {long.idxmax()} has more than the {width} cells of the rest"
@@ -193,17 +197,6 @@ def array_table(array: np.ndarray, source: str) -> Table:
     array = array.reshape(len(array), -1)
     cells = pd.DataFrame(array.astype(float), columns=_default_names(array.shape[1]))
     return Table(source, cells.rename_axis("row"), dict.fromkeys(cells.columns, "number"), False)
-
-
-def _without_footer(cells: Any) -> Any:
-    """Drops closing remarks: last rows that are one cell of several words."""
-    end = len(cells)
-    while end > 1 and cells.iloc[end - 1].count() == 1:
-        remark = str(cells.iloc[end - 1, 0])
-        if kind_of(remark) != "text" or " " not in remark.strip():
-            break
-        end -= 1
-    return cells.iloc[:end].copy() if end < len(cells) else cells
 
 
 def _default_names(count: int) -> list[str]:

@@ -7,11 +7,13 @@ import numpy as np
 from bitpond.model import Channel
 from bitpond.model.design import to_words
 from bitpond.model.forecaster import NONE, differences
-from bitpond.model.spec import Floats, Ints
+from bitpond.model.spec import Floats, Ints, check_range
 
 FULL_SCALE = 2**15 - 1
 LONGEST_LEAD = 2000
 BLOCKS = 8
+LARGEST = 1e100
+"""Beyond this and its inverse, sums of squares leave the range of floating point."""
 
 
 def channel(name: str, values: Floats, headroom: float = 1.0) -> Channel:
@@ -19,7 +21,9 @@ def channel(name: str, values: Floats, headroom: float = 1.0) -> Channel:
     blocks = np.array_split(values, min(BLOCKS, len(values)))
     lows, highs = np.array([(block.min(), block.max()) for block in blocks]).T
     low, high = lows.min(), highs.max()
+    check_range(f"a value of {name!r}", [low, high], -LARGEST, LARGEST)
     span = (high - low) or abs(high) or 1.0
+    check_range(f"the range of {name!r}", span, 1 / LARGEST, 2 * LARGEST)
     below, above = np.clip([np.median(lows) - low, high - np.median(highs)], span / 10, span / 2)
     step = headroom * (high - low + below + above) / (2 * FULL_SCALE)
     return Channel(name=name, offset=(low - below + high + above) / 2, step=step)
@@ -70,6 +74,7 @@ def choose_scaling(
 ) -> Scaling:
     """Scales for some sequences of inputs and targets."""
     x, y = np.concatenate(xs), np.concatenate(ys)
+    usual = [channel(name, values) for name, values in zip(input_names, x.T, strict=True)]
     longest = max(range(len(xs)), key=lambda n: len(xs[n]))
     found = {m: _lead(xs[longest], target) for m, target in enumerate(ys[longest].T)}
     leads = {m: lead for m, lead in found.items() if lead}
@@ -87,9 +92,9 @@ def choose_scaling(
         if c in differenced:
             largest = max(np.abs(np.diff(part[:, c])).max(initial=0) for part in xs)
             step = max(2 * largest / FULL_SCALE, np.ptp(x[:, c]) / 2**26)
-            inputs.append(Channel(name=name, offset=x[:, c].mean(), step=step))
+            inputs.append(usual[c].replace(offset=x[:, c].mean(), step=step))
         else:
-            inputs.append(channel(name, x[:, c], 4 if _trends(xs[longest][:, c]) else 1))
+            inputs.append(channel(name, x[:, c], 4) if _trends(xs[longest][:, c]) else usual[c])
     outputs = [
         inputs[leads[m][0]].replace(name=name)
         if m in leads

@@ -52,6 +52,9 @@ SAME = {
     "empty rows": CLEAN.replace("\n", "\n\n,\n"),
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "closing remark": CLEAN + "Source: the lab\n",
+    "remarks below spaced columns": text(
+        "a b", lines("{a} {b}"), "-----", "Values of 1824 are a guess."
+    ),
     "year column": text("YEAR,a,b", lines("{n},{a},{b}", 1700)),
     "index column": text(",a,b", lines("{n},{a},{b}", 0)),
     "unnamed counter": text(lines("{n},{a},{b}")),
@@ -110,6 +113,7 @@ def with_line(number, line):
         (text("x", lines("{a}"), '""', "1"), "line 42, column 'x'"),
         (with_line(5, "1,2,3"), "line 5 has more"),
         (CLEAN.replace("a,b", "a,a"), "two columns named 'a'"),
+        (text("Year,a", lines("{n},", 1700)), "only columns that count time"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         ("3,5\n17,25\n2,125\n9,5\n", "two numbers or one with a decimal comma"),
         ("a\tb\n1,234\t1\n2,500\t2\n7,125\t2\n", "decimal comma or a thousands"),
@@ -124,6 +128,17 @@ def test_bad_tables_name_the_cause(content, complaint, tmp_path):
 def test_a_falling_ramp_is_a_signal_and_not_a_clock_that_runs_backwards(tmp_path):
     data = read(tmp_path, text("charge,a", lines("-{n},{a}")))
     assert np.array_equal(data.inputs[0], np.column_stack([-np.arange(1, 41), VALUES[:, 0]]))
+
+
+@pytest.mark.filterwarnings("ignore:.*newest row first")
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_calendar_of_years_by_months_is_one_series(order, tmp_path):
+    cells = [*(f"{a:.3f}" for a in VALUES[:, 0]), *[""] * 8]
+    rows = [f"{2000 + y},{','.join(cells[12 * y :][:12])},99" for y in range(4)][::order]
+    header = "Year,Jan,Feb,Mar,Apr,May,June,July,Aug,Sept,Oct,Nov,Dec,Annual"
+    assert np.array_equal(read(tmp_path, text(header, rows)).inputs[0], VALUES[:, :1])
+    with pytest.raises(InputError, match=r"line \d, column 'value' is empty"):
+        read(tmp_path, text(header, rows).replace(f",{cells[15]},", ",,"))
 
 
 def test_a_gap_in_time_is_reported(tmp_path):
