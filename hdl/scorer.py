@@ -150,14 +150,16 @@ class Scorer(wiring.Component):
             earlier = stored(m, "scores", core.classes, total, passing[2], index)
             m.d.sync += total.eq(staged(m, score) + Mux(staged(m, carried), earlier, 0))
             score, valid, final = total, passing[2], staged(m, final, 2)
-        sent = valid & final
+        # Where scores come clocks apart, their long comparison gets a clock of its own.
+        lag = int(self._groups > 1)
+        sent, early, score = history(m, valid & final, lag)[-1], score, staged(m, score, lag)
         index, last = counter(m, core.classes, sent)
         best, winner, decided = (
             Signal.like(score),
             Signal.like(index),
             history(m, sent & last, 1)[-1],
         )
-        with m.If(sent & ((score > best) | (index == 0))):
+        with m.If(sent & (staged(m, early > best, lag) | (index == 0))):
             m.d.sync += [best.eq(score), winner.eq(index)]
         m.d.sync += [
             self.o.valid.eq(sent | decided),

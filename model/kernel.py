@@ -1,7 +1,8 @@
 """The reservoir, compiled: the same bits as `definition`, without the streams.
 
 The LFSR restarts every step, so what a stochastic synapse adds to the count depends only on its
-source's level, and what a neuron answers depends only on that count. Both are tabulated.
+source's level, and what a neuron answers depends only on that count. Both are tabulated, unless
+the tables would outgrow the processor's cache.
 """
 
 from collections.abc import Callable
@@ -16,6 +17,8 @@ from .arithmetic import STATE_BITS, Stochastic
 from .definition import ONE, activate, blend, noise_numbers, random_numbers
 from .reservoir import Reservoir
 from .spec import Ints
+
+TABLE_ENTRIES = 1 << 23
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -48,6 +51,8 @@ class Plan(NamedTuple):
     overlaps: Ints
     counts: Ints
     responses: Ints
+    halves: tuple[Ints, Ints]
+    """Where nothing is tabulated, the `overlaps` of a level's high bits and of its low bits."""
     noise: tuple[Ints, Ints]
     """A noisy reservoir's two LFSR periods, each followed by its own first stream. Else empty."""
 
@@ -63,7 +68,12 @@ def plan(reservoir: Reservoir) -> Plan:
     table: Ints
     table, weights = np.zeros((0, 0), np.uint16), r.weights.astype(np.int32)
     noise: Any = (np.zeros(0, np.int16),) * 2
-    if isinstance(arithmetic, Stochastic):
+    halves: Any = (table,) * 2
+    if isinstance(arithmetic, Stochastic) and _too_large(arithmetic, weights):
+        high = 1 << arithmetic.operand_bits // 2
+        halves = tuple(overlaps(n, n) for n in (high, arithmetic.length // high))
+        table = np.zeros((arithmetic.weight_unit + 1, 0), np.uint16)
+    elif isinstance(arithmetic, Stochastic):
         table, length = overlaps(arithmetic.length, arithmetic.weight_unit), arithmetic.length
         # The narrowest type, so that the tables stay in the cache.
         counts = np.empty((*weights.shape, length), np.min_scalar_type(length - 1))
@@ -88,8 +98,14 @@ def plan(reservoir: Reservoir) -> Plan:
         overlaps=table,
         counts=counts,
         responses=responses,
+        halves=halves,
         noise=noise,
     )
+
+
+def _too_large(arithmetic: Stochastic, weights: Ints) -> bool:
+    entries = (weights.size + len(weights)) * arithmetic.length
+    return entries > TABLE_ENTRIES and not arithmetic.noisy
 
 
 @cache
@@ -147,6 +163,38 @@ def _stochastic_neurons(p: Plan, window: Ints, fan_in: int) -> None:
         window[uint64(nodes + first + i)] = blend(old, responses[i, ones], leaks[i])
 
 
+@inlined
+def _overlap(high: Ints, low: Ints, bits: Any, end: Any, level: Any) -> Any:
+    """The ones in the AND of two streams, from the same for streams of half as many bits.
+
+    The level's whole blocks each hold an even share of the weight's ones, and some hold one more.
+    """
+    high_bits, low_bits = bits >> 1 & 15, bits + 1 >> 1 & 15
+    share, extra = end >> high_bits, uint64(end & (1 << high_bits) - 1)
+    blocks, rest = level >> low_bits, uint64(level & (1 << low_bits) - 1)
+    before, including = np.int64(high[extra, uint64(blocks)]), high[extra, uint64(blocks + 1)]
+    return blocks * share + before + low[uint64(share + including - before), rest]
+
+
+@compiled
+def _untabulated_neurons(p: Plan, window: Ints) -> None:
+    taps, weights, (high, low) = p.taps, p.weights, p.halves
+    gains, biases, activations, leaks, tables = p.gains, p.biases, p.activations, p.leaks, p.tables
+    first, nodes, spare = p.nodes - len(taps), p.nodes, p.spare_bits & 15
+    bits, fan_in = STATE_BITS - spare, taps.shape[1]
+    per_weight = (1 << bits) // (len(p.overlaps) - 1)
+    for i in range(len(taps)):
+        ones, start = 0, 0
+        for k in range(fan_in):
+            level = (window[taps[i, k]] ^ weights[i, k] >> 31) + ONE >> spare
+            end = start + abs(weights[i, k]) * per_weight
+            ones += level if k == fan_in - 1 else _overlap(high, low, bits, end, level)
+            ones -= _overlap(high, low, bits, start, level) if k else 0
+            start = end
+        response = activate((ones << spare) - ONE, gains[i], biases[i], tables[activations[i]])
+        window[uint64(nodes + first + i)] = blend(window[uint64(first + i)], response, leaks[i])
+
+
 @compiled
 def _noisy_neurons(p: Plan, window: Ints) -> None:
     length, first, (data, select) = p.counts.shape[2], p.nodes - len(p.taps), p.noise
@@ -194,6 +242,8 @@ def advance(p: Plan, window: Ints) -> None:
     fan_in = p.taps.shape[1]
     if len(p.noise[0]):
         _noisy_neurons(p, window)
+    elif len(p.halves[0]):
+        _untabulated_neurons(p, window)
     elif p.stochastic and fan_in == 3:  # spelt as a constant, so that the compiler unrolls its loop
         _stochastic_neurons(p, window, 3)
     elif p.stochastic:

@@ -102,7 +102,8 @@ def adapt_synapses(p: Plan, s: Spiking, states: Ints, frozen: bool) -> None:
         if lead and abs(p.weights[i, loser]) > 1:
             p.weights[i, winner] += -1 if p.weights[i, winner] < 0 else 1
             p.weights[i, loser] -= np.sign(p.weights[i, loser])
-            tabulate(p.overlaps, p.weights[i], p.counts[i])
+            if len(p.counts):
+                tabulate(p.overlaps, p.weights[i], p.counts[i])
 
 
 @compiled

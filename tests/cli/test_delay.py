@@ -4,24 +4,13 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-import soundfile
+from media import record
 from sklearn.datasets import load_digits
 
 from bitpond.host.results import to_csv
 from bitpond.learn import ReservoirRegressor, narma10, nmse
 from bitpond.learn.baselines import LinearBaseline
 from bitpond.model import Design
-
-
-def record(path, rising, seed, rate=8000):
-    """A glide up or down through the same pitches."""
-    rng = np.random.default_rng(seed)
-    pitches = np.linspace(
-        rng.uniform(300, 500), rng.uniform(2000, 3000), int(rng.uniform(0.2, 0.4) * rate)
-    )
-    phases = 2 * np.pi * pitches[:: 1 if rising else -1].cumsum() / rate
-    Path(path).parent.mkdir(exist_ok=True)
-    soundfile.write(path, 0.5 * np.sin(phases) + 0.01 * rng.normal(size=len(phases)), rate)
 
 
 def test_words_from_a_folder_to_verilog(bitpond):

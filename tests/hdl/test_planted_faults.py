@@ -39,7 +39,7 @@ FAULTS = [
     ("mask", "~t if flip else t", "-t if flip else t", DELAY),
     ("beats", "tag.ends_frame & tag.ends_sequence", "tag.ends_sequence", DELAY),
     ("delay", "Mux(arrived, end, lag + loop.slip)", "Mux(arrived, lag, lag + loop.slip)", DELAY),
-    ("scorer", "(score > best)", "(score >= best)", DELAY),
+    ("scorer", "early > best", "early >= best", DELAY),
     ("delay_classifier", "(unanswered == UNANSWERED)", "(unanswered > UNANSWERED)", DELAY),
     ("coupling", "(size > self.agreement)", "(size >= self.agreement)", PLL),
     ("pll", "slips.any() & ~slips.all()", "slips[0] & ~slips[-1]", PLL),
