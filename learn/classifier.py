@@ -43,6 +43,9 @@ NETWORK_TRIALS: dict[str, list[Any]] = {
     "leak": [0.3, 1.0],
     "activation": ["tanh", "sine"],
 }
+DELAY_LINE_TRIALS: dict[str, list[Any]] = NETWORK_TRIALS | {"leak": [1.0], "activation": ["sine"]}
+FEW_CHANNELS, DELAY_LINE = 4, 12
+"""So few channels are often a raw waveform, whose class shows only in products of its samples."""
 AS_GIVEN: dict[str, list[Any]] = {"input_scaling": [1.0], "leak": [1.0], "activation": ["tanh"]}
 LOOP_TRIALS: dict[str, list[Any]] = {"input_scaling": [0.2, 0.3, 0.45, 0.7], "local": [False, True]}
 SEGMENT_COST = 0.0005
@@ -67,7 +70,7 @@ class ReservoirClassifier(ClassifierMixin, Constructing):  # type: ignore[misc]
         width: int | None = None,
         segments: int | None = None,
         fan_in: int = 3,
-        embedding: int = 0,
+        embedding: int | None = None,
         spectral_radius: float = 0.4,
         input_scaling: float | None = None,
         bias_scaling: float = 1.0,
@@ -117,7 +120,7 @@ class ReservoirClassifier(ClassifierMixin, Constructing):  # type: ignore[misc]
             features = pooled_means(r, [rows[n] for n in picks], segments)
             return ScoreFit(features, labels[picks], len(self.classes_), jitter)
 
-        settings, trials = self._trials(), []
+        settings, trials = self._trials(len(inputs)), []
         for number, setting in enumerate(settings):
             reservoir = build(setting, min(self.n_neurons, SEARCH_NEURONS))
             jitter = state_jitter(reservoir, sample)
@@ -200,11 +203,20 @@ class ReservoirClassifier(ClassifierMixin, Constructing):  # type: ignore[misc]
         check_range("nodes times segments", nodes * self.segments, 1, MAX_FEATURES)
         return [self.segments]
 
-    def _trials(self) -> list[dict[str, Any]]:
-        """The combinations to try of the settings that were left open."""
-        usual = (
-            LOOP_TRIALS if self.kind == "delay" else NETWORK_TRIALS if self.W is None else AS_GIVEN
-        )
+    def _trials(self, channels: int) -> list[dict[str, Any]]:
+        """The settings to try."""
+        if self.kind == "delay":
+            return self._combinations(LOOP_TRIALS)
+        depth = self._depth(self.embedding or 0, channels)
+        usual = NETWORK_TRIALS if self.W is None else AS_GIVEN
+        trials = self._combinations(usual | {"depth": [depth]})
+        line = min(DELAY_LINE, self.n_neurons // (4 * channels))
+        if line and self.embedding is None and self.W is None and channels <= FEW_CHANNELS:
+            trials += self._combinations(DELAY_LINE_TRIALS | {"depth": [line]})
+        return trials
+
+    def _combinations(self, usual: dict[str, list[Any]]) -> list[dict[str, Any]]:
+        """Those of some usual values, for the settings that were left open."""
         given = {name: getattr(self, name, None) for name in usual}
         choices = (values if given[n] is None else [given[n]] for n, values in usual.items())
         return [dict(zip(usual, values, strict=True)) for values in product(*choices)]
@@ -215,20 +227,17 @@ class ReservoirClassifier(ClassifierMixin, Constructing):  # type: ignore[misc]
         """Makes a reservoir for these sequences, from a trial's settings and a size."""
         words, sample = np.concatenate(rows), joined([rows[n] for n in picks])
         channels, longest = words.shape[1], max(map(len, rows))
-        depth, spread = (
-            self._depth(self.embedding, channels),
-            np.maximum(words.std(axis=0) / 2**15, 0.05),
-        )
+        spread = np.maximum(words.std(axis=0) / 2**15, 0.05)
 
         def build(setting: dict[str, Any], neurons: int) -> AnyReservoir:
             if self.kind == "delay":
                 return self._loop(
                     rng, words, neurons=neurons, usual_width=10, longest=longest, **setting
                 )
+            depth = setting["depth"]
             return self._echo_state_network(
                 rng,
                 *sample,
-                depth,
                 neurons=min(neurons + channels * depth, self.n_neurons),
                 input_synapses=max(1, min(channels * (depth + 1), self.fan_in - 1)),
                 **setting | {"input_scaling": np.minimum(setting["input_scaling"] / spread, 5)},

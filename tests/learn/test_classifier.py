@@ -55,3 +55,14 @@ def test_bad_labels_and_channels_name_the_cause():
         ReservoirClassifier().fit(xs, labels[1:])
     with pytest.raises(InputError, match="sequence 10 of X has 2 channels"):
         ReservoirClassifier().fit([*xs, np.ones((5, 2))], [*labels, "low"])
+
+
+def test_a_raw_waveform_gets_a_delay_line():
+    rng, labels = np.random.default_rng(0), np.arange(400) % 4
+    tones = np.sin(np.outer(0.3 + 0.1 * labels, np.arange(30)) + rng.uniform(0, 7, (400, 1)))
+    tones += rng.normal(0, 0.3, tones.shape)
+    chosen, without = (
+        ReservoirClassifier(segments=1, embedding=depth).fit(tones[:200], labels[:200])
+        for depth in (None, 0)
+    )
+    assert chosen.score(tones[200:], labels[200:]) > 0.9 > without.score(tones[200:], labels[200:])
