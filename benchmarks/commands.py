@@ -1,4 +1,4 @@
-"""Each command's time and peak memory, on generated data of the usual size and of ten times that."""
+"""Each command's time and peak memory, on generated data of usual size and ten times that."""
 
 import os
 import subprocess
