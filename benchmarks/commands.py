@@ -1,10 +1,8 @@
 """Each command's time and peak memory, on generated data of usual size and ten times that."""
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import chdir
 from pathlib import Path
 
@@ -41,6 +39,14 @@ OTHERS = {
     "`--help`": "--help",
     "`tune`, 15 points on Mackey-Glass, 2 cores": "tune mackey_glass.csv -o tuned",
 }
+# A process inherits its parent's peak memory, so a small one starts the command.
+METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
+print(f"{time.perf_counter() - start:.1f} s, {peak} MB", end="")
+"""
 
 
 def write_inputs() -> None:
@@ -65,12 +71,7 @@ def write_inputs() -> None:
 def cost(line: str, variant: object = "") -> str:
     """The seconds and the peak memory of a command, as a process of its own."""
     command = [sys.executable, "-m", "bitpond.cli", *line.format(variant, variant).split()]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {line} for {variant}")
-    return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss >> 10} MB"
+    return subprocess.check_output([sys.executable, "-c", METER, *command], text=True)
 
 
 def main() -> None:
