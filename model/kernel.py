@@ -176,12 +176,12 @@ def _overlap(high: Ints, low: Ints, bits: Any, end: Any, level: Any) -> Any:
     return blocks * share + before + low[uint64(share + including - before), rest]
 
 
-@compiled
-def _untabulated_neurons(p: Plan, window: Ints) -> None:
+@inlined
+def _untabulated_neurons(p: Plan, window: Ints, fan_in: int) -> None:
     taps, weights, (high, low) = p.taps, p.weights, p.halves
     gains, biases, activations, leaks, tables = p.gains, p.biases, p.activations, p.leaks, p.tables
     first, nodes, spare = p.nodes - len(taps), p.nodes, p.spare_bits & 15
-    bits, fan_in = STATE_BITS - spare, taps.shape[1]
+    bits = STATE_BITS - spare
     per_weight = (1 << bits) // (len(p.overlaps) - 1)
     for i in range(len(taps)):
         ones, start = 0, 0
@@ -224,6 +224,8 @@ def _fixed_neurons(p: Plan, window: Ints, fan_in: int) -> None:
     taps, weights, leaks, tables = p.taps, p.weights, p.leaks, p.tables
     gains, biases, activations = p.gains, p.biases, p.activations
     first, nodes, spare = p.nodes - len(taps), p.nodes, p.spare_bits & 15
+    for c in range(nodes, nodes + p.channels):
+        window[c] = window[c] >> spare << spare
     for i in range(len(taps)):
         total = 0
         for k in range(fan_in):
@@ -234,6 +236,16 @@ def _fixed_neurons(p: Plan, window: Ints, fan_in: int) -> None:
         window[uint64(nodes + first + i)] = blend(old, response, leaks[i]) >> spare << spare
 
 
+@inlined
+def _neurons(p: Plan, window: Ints, fan_in: int) -> None:
+    if len(p.halves[0]):
+        _untabulated_neurons(p, window, fan_in)
+    elif p.stochastic:
+        _stochastic_neurons(p, window, fan_in)
+    else:
+        _fixed_neurons(p, window, fan_in)
+
+
 @compiled
 def advance(p: Plan, window: Ints) -> None:
     """One step. `window` holds the old states, then the new inputs; the rest is filled in."""
@@ -242,13 +254,7 @@ def advance(p: Plan, window: Ints) -> None:
     fan_in = p.taps.shape[1]
     if len(p.noise[0]):
         _noisy_neurons(p, window)
-    elif len(p.halves[0]):
-        _untabulated_neurons(p, window)
-    elif p.stochastic and fan_in == 3:  # spelt as a constant, so that the compiler unrolls its loop
-        _stochastic_neurons(p, window, 3)
-    elif p.stochastic:
-        _stochastic_neurons(p, window, fan_in)
+    elif fan_in == 3:  # spelt as a constant, so that the compiler unrolls its loop
+        _neurons(p, window, 3)
     else:
-        for c in range(p.nodes, p.nodes + p.channels):
-            window[c] = window[c] >> p.spare_bits << p.spare_bits
-        _fixed_neurons(p, window, fan_in)
+        _neurons(p, window, fan_in)
