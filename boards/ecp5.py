@@ -34,7 +34,7 @@ class Ecp5(Family):
         self.top_mhz = 120
 
     def likely_mhz(self, footprint: Footprint) -> float:
-        return 75 if footprint.cells > CROWDED_CELLS else 90
+        return 75 if footprint.cells > CROWDED_CELLS or footprint.widest_sum > 32 else 90
 
     def pll_settings(self) -> Iterator[tuple[float, dict[str, Any]]]:
         for divider, multiplier in product(range(128, 0, -1), range(1, 81)):

@@ -37,7 +37,7 @@ class Ice40(Family):
 
     def likely_mhz(self, footprint: Footprint) -> float:
         if self._ultra:
-            return 36 if footprint.widest_sum > 44 else 48
+            return (48, 39, 36)[bisect([33, 45], footprint.widest_sum)]
         return 60 if footprint.multipliers else self.top_mhz
 
     def pll_settings(self) -> Iterator[tuple[float, dict[str, Any]]]:

@@ -60,15 +60,15 @@ def fit(
                 return Fit(placement, timing, choices[-1], folder)
             met, timing = Fit(placement, timing, choices[-1], folder), faster
             continue
-        if met:
-            return met
         misses += 1
         if misses == 1 and placement.fmax_mhz > NEAR_MISS * timing.mhz:
             continue  # another seed may well make it
         slower = _at_most(clocks, placement.fmax_mhz * (1 - 0.02 * misses))
-        if not slower or misses == MISSES:
+        if not slower or misses == MISSES or (met and slower.mhz < WORTH_A_PASS * met.timing.mhz):
             break
         timing = slower
+    if met:
+        return met
     raise ToolError(
         f"the design misses its {timing.mhz:g} MHz clock: it reaches "
         f"{placement.fmax_mhz:g} MHz. Ask for a lower --clock, or for none"

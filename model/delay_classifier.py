@@ -61,7 +61,7 @@ class DelayClassifier(Classifier):
         memories = [(bits * lanes, groups)] * 2 + [(self.weight_bits * span, rows)]
         memories += [(self.score_bits + 1, UNANSWERED * (self.classes + 1))]
         memories += [(self.score_bits, self.classes)] * (self.segments > 1)
-        cells = 14 * self.score_bits + 2 * lanes * bits + (span - 1) * (bits + self.weight_bits)
+        cells = 24 * self.score_bits + 2 * lanes * bits + (span - 1) * (bits + self.weight_bits)
         multipliers = span * (1 + (bits > 16)) + 1 + (POOLED_BITS + self.step_bits > 16)
         return loop.footprint(lanes) + Footprint(
             cells, multipliers, tuple(memories), self.score_bits

@@ -54,7 +54,7 @@ class PllCore(Core):
 
     def footprint(self, lanes: int) -> Footprint:
         tables = ((2 * TABLE_BITS, 1 << TABLE_BITS),)
-        loops = Footprint(700, 2, tables + ((PHASE_BITS, self.pixels),) * 2)
+        loops = Footprint(450, 2, tables + ((PHASE_BITS, self.pixels),) * 2)
         return super().footprint(lanes) + loops
 
     def state_name(self, index: int) -> str:

@@ -90,7 +90,7 @@ class PllMemoryCore(PllCore):
 
     def footprint(self, lanes: int) -> Footprint:
         tables = ((2 * TABLE_BITS, 1 << TABLE_BITS),)
-        return super().footprint(lanes) + Footprint(550 + 200 * len(self.patterns), 3, tables)
+        return super().footprint(lanes) + Footprint(950 + 200 * len(self.patterns), 3, tables)
 
     def model(self) -> Backend:
         from .pll_runner import PllMemoryModel  # Numba is slow to import
