@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import pytest
-from designs import CORES, random_forecaster
+from designs import CORES, KINDS_THEN_VARIANTS, random_forecaster
 from wires import SimulatedWire, fresh_board
 
 from bitpond.boards.catalog import BOARDS
@@ -30,7 +30,7 @@ def assert_runs(core, driver, samples, seed=0):
     assert np.array_equal(driver.run(rows, marks).outputs, core.model().run(rows, marks).outputs)
 
 
-@pytest.mark.parametrize("name", CORES)
+@pytest.mark.parametrize("name", KINDS_THEN_VARIANTS)
 def test_states_and_outputs_over_the_link(name):
     core, _, driver = driver_for(name)
     assert compare(core, driver, *stimulus(core.ports, 60), reset_at=25) == Comparison(60, 0, None)

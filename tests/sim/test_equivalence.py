@@ -7,6 +7,7 @@ import pytest
 from designs import (
     BUSY_RULE,
     CORES,
+    KINDS_THEN_VARIANTS,
     learning,
     random_classifier,
     random_delay_classifier,
@@ -51,7 +52,7 @@ def test_amaranths_simulator(name):
     )
 
 
-@pytest.mark.parametrize("name", CORES)
+@pytest.mark.parametrize("name", KINDS_THEN_VARIANTS)
 def test_the_verilog_under_cocotb_with_no_undefined_output_from_power_up(name):
     core = CORES[name]()
     assert_equivalent(
@@ -196,13 +197,7 @@ def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
         assert compare(core, simulation, rows, marks).mismatches == 0
 
 
-EACH_KIND = ("stochastic", "fixed", "delay", "pll_memory", "pll_matcher")
-
-
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(name, marks=[pytest.mark.slow] * (name not in EACH_KIND)) for name in CORES],
-)
+@pytest.mark.parametrize("name", KINDS_THEN_VARIANTS)
 def test_the_ice40_netlist_with_its_block_ram_and_dsp_blocks(name):
     core = CORES[name]()
     simulation = CompiledSimulation(core, synthesised(verilog_of(name)), 0.3)

@@ -3,6 +3,7 @@
 import functools
 
 import numpy as np
+import pytest
 
 from bitpond.hdl.verilog import core_verilog
 from bitpond.model import (
@@ -165,6 +166,11 @@ CORES = {
     "pll_matcher": lambda: random_matcher(11),
     "dense": lambda: random_dense(6, stdp=BUSY_RULE),
 }
+EACH_KIND = ("stochastic", "fixed", "delay", "pll_memory", "pll_matcher")
+KINDS_THEN_VARIANTS = [
+    pytest.param(n, marks=[pytest.mark.slow] * (n not in EACH_KIND)) for n in CORES
+]
+"""For costly tests: a core of each kind, and the others behind the slow flag."""
 
 
 @functools.cache
