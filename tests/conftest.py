@@ -1,4 +1,3 @@
-import gc
 import json
 import os
 from dataclasses import dataclass
@@ -8,7 +7,6 @@ from hypothesis import settings
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["SCIPY_ARRAY_API"] = "1"  # or scikit-learn skips one of its checks
-gc.set_threshold(100_000)  # elaborating and compiling make many objects, and little garbage
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
 
