@@ -1,11 +1,11 @@
 """The base of every design spec: frozen, validated plain data."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, ValidationError
 
 from .errors import InputError
 
@@ -25,6 +25,13 @@ def _frozen_integers(values: ArrayLike) -> Ints:
 IntArray: TypeAlias = Annotated[
     Ints, PlainValidator(_frozen_integers), PlainSerializer(lambda array: array.tolist())
 ]
+
+Value = TypeVar("Value")
+Later: TypeAlias = Annotated[Value, Field(exclude_if=lambda value: not value)]
+"""A field added since format 1, whose default is None, 0 or empty.
+
+At that default it is left out of files and IDs, so that earlier designs keep theirs.
+"""
 
 
 class Spec(BaseModel):
