@@ -12,9 +12,9 @@ from bitpond.host.data import read_dataset
 from bitpond.host.dataset import Dataset
 from bitpond.learn import mackey_glass, narma10, nmse
 from bitpond.learn.baselines import LinearBaseline
-from bitpond.learn.ridge import Moments, Ridge
+from bitpond.learn.readout.ridge import Moments, Ridge
 from bitpond.model import ClippingWarning, Cochlea, Columns
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 WASHOUT, FITTED, ROWS = 200, 3200, 4200
 TUNING_ROWS = 2600

@@ -11,7 +11,7 @@ from common import header, row
 from speed import best_seconds
 
 from bitpond.model import Dense
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 os.environ["RAYON_NUM_THREADS"] = "1"
 

@@ -21,7 +21,7 @@ from reservoirpy.nodes import Reservoir
 from threadpoolctl import threadpool_limits
 
 from bitpond.learn import ReservoirRegressor
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 DESIGNS: dict[str, dict[str, Any]] = {
     "Stochastic, L=256": {},

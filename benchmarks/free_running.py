@@ -5,7 +5,7 @@ from common import FITTED, SEEDS, header, row
 from scipy.signal import welch
 
 from bitpond.learn import ReservoirRegressor, mackey_glass
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 STEPS, HORIZON, STARTS = 10_000, 84, 50
 

@@ -7,7 +7,7 @@ from common import FITTED, SEEDS, TASKS, data_folder, header, linear_error, row,
 from threadpoolctl import threadpool_limits
 
 from bitpond.learn import ReservoirRegressor, evolve
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 RANDOM: dict[str, dict[str, Any]] = {
     "Random sparse": {},

@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 
 from bitpond.learn import ReservoirRegressor, memory_capacity
 from bitpond.model import Mark, Stdp
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 BEFORE, AFTER, SCORED = 4000, 18_000, 2000
 RULES = {

@@ -8,7 +8,7 @@ from scipy.integrate import solve_ivp
 from scipy.signal import lfilter
 
 from bitpond.learn import ReservoirRegressor
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 STEPS = 4201
 

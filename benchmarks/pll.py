@@ -7,12 +7,12 @@ from common import BUILDS, DOCS, data_folder, header, mnist_patterns, row
 from matplotlib.figure import Figure
 
 from bitpond.flow.build import build
-from bitpond.flow.pll import flipped
-from bitpond.flow.pll_plots import recall_figure
+from bitpond.flow.pll.images import flipped
+from bitpond.flow.pll.plots import recall_figure
 from bitpond.flow.plots import save_figure
-from bitpond.hdl.verilog import core_verilog
+from bitpond.hdl.export.verilog import core_verilog
 from bitpond.learn import PLLMatcher, PLLMemory
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.equivalence import compare
 

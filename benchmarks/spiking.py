@@ -23,7 +23,7 @@ from common import (
 from threadpoolctl import threadpool_limits
 
 from bitpond.learn import ReservoirRegressor
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 NEURONS, FAN_IN, SEEDS = 200, 20, range(3)
 SUBSTEPS = 20

@@ -9,8 +9,8 @@ from common import DOCS, data_folder, header, row, spoken_digits
 from matplotlib.figure import Figure
 
 from bitpond.flow.plots import save_figure, score_figure
-from bitpond.flow.scoring import split
 from bitpond.flow.train import train
+from bitpond.flow.train.scoring import split
 from bitpond.host.dataset import Dataset
 from bitpond.learn import ReservoirClassifier
 

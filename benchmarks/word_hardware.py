@@ -7,7 +7,7 @@ from common import BUILDS, data_folder, header, row, spoken_digits
 
 from bitpond.flow.build import build
 from bitpond.flow.train import train
-from bitpond.hdl.verilog import core_verilog
+from bitpond.hdl.export.verilog import core_verilog
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.equivalence import compare
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bitpond.hdl.tools import ToolFailure, packaged, yosys, yowasp
+from bitpond.hdl.export.tools import ToolFailure, packaged, yosys, yowasp
 from bitpond.model import Core, ToolError
 
 from .catalog import Board

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bitpond.model import Core
-from bitpond.model.footprint import Footprint
+from bitpond.model.engines.footprint import Footprint
 
 from .catalog import Board
 from .family import Family

@@ -8,7 +8,7 @@ from amaranth import Module, Signal
 from amaranth.lib import io
 
 from bitpond.model import InputError, MissingExtra
-from bitpond.model.footprint import Footprint
+from bitpond.model.engines.footprint import Footprint
 
 TOP = "top"
 """The top module's name, and the stem of the files that the tools exchange."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from amaranth import Instance, Module, Signal
 
-from bitpond.model.footprint import Footprint
+from bitpond.model.engines.footprint import Footprint
 
 from .family import TOP, Family
 

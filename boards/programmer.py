@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from bitpond.hdl.tools import ToolFailure, run
+from bitpond.hdl.export.tools import ToolFailure, run
 from bitpond.model import InputError, ToolError
 
 from .catalog import Board

@@ -4,7 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from bitpond.hdl.tools import yosys
+from bitpond.hdl.export.tools import yosys
 from bitpond.model import InputError
 
 from .catalog import Board

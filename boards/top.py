@@ -7,10 +7,10 @@ from amaranth import ClockDomain, Elaboratable, Instance, Module, Signal
 from amaranth.lib.cdc import FFSynchronizer
 
 from bitpond.hdl import hardware
-from bitpond.hdl.link import Link
-from bitpond.hdl.verilog import to_verilog
+from bitpond.hdl.export.verilog import to_verilog
+from bitpond.hdl.link.link import Link
 from bitpond.model import Core, InputError
-from bitpond.model.footprint import Footprint
+from bitpond.model.engines.footprint import Footprint
 from bitpond.model.protocol import BAUDS, MAX_FRAME
 
 from .catalog import Board

@@ -25,7 +25,7 @@ from .options import (
 from .training import score_lines
 
 if TYPE_CHECKING:
-    from bitpond.flow.trials import Trial
+    from bitpond.flow.tune.trials import Trial
 
 
 def report(
@@ -47,7 +47,7 @@ def report(
         from bitpond.flow.report import report
         from bitpond.host.data import read_inputs
         from bitpond.model import Design
-        from bitpond.model.files import check_file
+        from bitpond.model.base.files import check_file
 
         from .datasets import with_test
 
@@ -96,8 +96,8 @@ def tune(
 ) -> None:
     """Search for the best design that fits a board. Run it again to resume."""
     with progress() as tell:
-        from bitpond.flow.space import parse_space
         from bitpond.flow.tune import tune
+        from bitpond.flow.tune.space import parse_space
 
         from .datasets import training_data
 

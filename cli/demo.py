@@ -27,7 +27,8 @@ def demo(
 
     with progress() as report:
         from bitpond.boards.catalog import find_board
-        from bitpond.flow import build, demo, export, verify
+        from bitpond.flow import build, export, verify
+        from bitpond.flow.train import demo
 
         find_board(board)
         trained = demo.train_demo(output, progress=report)

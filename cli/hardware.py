@@ -57,11 +57,11 @@ def verify(
 ) -> None:
     """Compare every state and output of the hardware with the model, bit for bit."""
     with progress() as report:
-        from bitpond.flow.junit import write_junit
         from bitpond.flow.verify import verify
+        from bitpond.flow.verify.junit import write_junit
         from bitpond.host.data import read_inputs
         from bitpond.model import BitpondError, Design
-        from bitpond.model.files import check_file
+        from bitpond.model.base.files import check_file
 
         for output in filter(None, [junit, waveform]):
             check_file(output, inputs=[model, data, verilog])

@@ -28,7 +28,7 @@ def retrain(
     with progress() as report:
         from bitpond.flow.train import retrain
         from bitpond.model import Design
-        from bitpond.model.files import check_file
+        from bitpond.model.base.files import check_file
 
         check_file(output, inputs=[data])
         trained = retrain(
@@ -66,9 +66,9 @@ def layer(
     as_json: Json = False,
 ) -> None:
     """Make a dense stochastic layer, which runs, verifies and builds like any design."""
-    from bitpond.flow.layer import layer_design
+    from bitpond.flow.train.layer import layer_design
     from bitpond.host.data import read_table
-    from bitpond.model.files import check_file
+    from bitpond.model.base.files import check_file
 
     check_file(output, inputs=[weights])
     table, rule = read_table(weights), stdp_rule(stdp, stdp_rate, stdp_window, depression)

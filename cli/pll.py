@@ -38,7 +38,7 @@ def store(
         from bitpond.flow.pll import read_images
         from bitpond.learn import PLLMatcher, PLLMemory
         from bitpond.model import InputError
-        from bitpond.model.files import check_file
+        from bitpond.model.base.files import check_file
 
         options: dict[str, Any] = {
             "rule": rule and rule.lower(),

@@ -85,7 +85,7 @@ def generate(
 
 def _design(model: Path, data: list[Path], output: Path | None) -> "Design":
     from bitpond.model import Design
-    from bitpond.model.files import check_file
+    from bitpond.model.base.files import check_file
 
     if output:
         check_file(output, inputs=[model, *data])
@@ -94,7 +94,7 @@ def _design(model: Path, data: list[Path], output: Path | None) -> "Design":
 
 def _frozen(what: str) -> int:
     from bitpond.model import Mark
-    from bitpond.model.spec import check_choice
+    from bitpond.model.base.spec import check_choice
 
     marks = {"synapses": Mark.FREEZE_SYNAPSES, "readout": Mark.FREEZE_READOUT}
     marks["all"] = marks["synapses"] | marks["readout"]
@@ -121,7 +121,7 @@ def _emit(
     design: "Design", rows: Any, files: list[str], output: Path | None, as_json: bool
 ) -> None:
     from bitpond.host.results import to_csv
-    from bitpond.model.files import write_file
+    from bitpond.model.base.files import write_file
 
     if output:
         write_file(output, to_csv(_columns(design), rows, files))

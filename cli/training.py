@@ -24,7 +24,7 @@ from .options import (
 )
 
 if TYPE_CHECKING:
-    from bitpond.flow.scoring import Trained
+    from bitpond.flow.train.scoring import Trained
 
 
 def train(
@@ -109,8 +109,8 @@ def train(
     """Train a forecaster or a classifier, and score it beside trivial baselines."""
     options = dict(locals())
     with progress() as report:
-        from bitpond.flow.train import SETTINGS, check_sizes, train
-        from bitpond.model.files import check_file
+        from bitpond.flow.train.training import SETTINGS, check_sizes, train
+        from bitpond.model.base.files import check_file
 
         from .datasets import front_end_of, training_data
 

@@ -56,7 +56,7 @@ def simulated_verilog(
     """The text that a simulator is given."""
     from bitpond.sim.netlist import synthesised
 
-    from .export import verilog_text
+    from .export.verilog import verilog_text
 
     announce_yosys(progress)
     if not file:
@@ -70,7 +70,7 @@ def simulated_verilog(
 
 def announce_yosys(progress: Progress) -> None:
     """Get Yosys's one-off compilation done under a message that explains the wait."""
-    from bitpond.hdl.tools import is_prepared, yowasp
+    from bitpond.hdl.export.tools import is_prepared, yowasp
 
     if not is_prepared("yosys"):
         progress("Preparing Yosys, which takes a minute the first time")

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from bitpond.learn.echo import EchoState
-from bitpond.learn.richness import Richness
-from bitpond.learn.sensitivity import TradeOff, WeightSizes
-from bitpond.model.spec import Floats
+from bitpond.learn.diagnostics.echo import EchoState
+from bitpond.learn.diagnostics.richness import Richness
+from bitpond.learn.diagnostics.sensitivity import TradeOff, WeightSizes
+from bitpond.model.base.spec import Floats
 
 
 def echo_figure(echo: EchoState) -> Figure:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from bitpond.model import Backend, ClippingWarning, Design, Mark
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 
 def predict_live(

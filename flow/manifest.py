@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from bitpond.model import InputError
-from bitpond.model.spec import Spec
+from bitpond.model.base.spec import Spec
 
 MANIFEST_FILE = "manifest.json"
 DESIGN_FILE = "bitpond_design.json"

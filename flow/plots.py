@@ -11,10 +11,10 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from bitpond.model import Classifier, Design, InputError, Mark, Synapse
-from bitpond.model.arithmetic import STATE_BITS
-from bitpond.model.classifier import POOLED_BITS, STEP_FEATURE
-from bitpond.model.files import write_file
-from bitpond.model.spec import Floats
+from bitpond.model.base.files import write_file
+from bitpond.model.base.spec import Floats
+from bitpond.model.core.classifier import POOLED_BITS, STEP_FEATURE
+from bitpond.model.network.arithmetic import STATE_BITS
 
 MAX_TICKS = 32
 

@@ -1,6 +1,6 @@
 """Amaranth components, and their export as Verilog."""
 
-from .core import CoreHardware
+from .core.ports import CoreHardware
 from .kinds import hardware
 
 __all__ = ["CoreHardware", "hardware"]

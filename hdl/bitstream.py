@@ -13,9 +13,9 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitpond.model.spec import check_choice
+from bitpond.model.base.spec import check_choice
 
-from .pipeline import named, staged
+from .base.pipeline import named, staged
 
 
 class Sng(wiring.Component):

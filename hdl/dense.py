@@ -4,14 +4,14 @@ from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 
 from bitpond.model import Dense
-from bitpond.model.stdp import GATE_SEED, Stdp
+from bitpond.model.stdp.spec import GATE_SEED, Stdp
 
+from .base.memory import Contents, ram
+from .base.pipeline import counter, history, staged
 from .bitstream import Counter, Multiplier, Sng
-from .core import CoreHardware
+from .core.ports import CoreHardware
 from .lfsr import shared_number
-from .memory import Contents, ram
-from .pipeline import counter, history, staged
-from .stdp import Activity, nudged, random_source, votes
+from .stdp.synapse import Activity, nudged, random_source, votes
 
 
 class DenseHardware(CoreHardware):

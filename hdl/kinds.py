@@ -1,17 +1,25 @@
 """The hardware for each kind of core."""
 
-from importlib import import_module
-
 from bitpond.model import Core
 
-from .core import CoreHardware
+from .core.classifier import ClassifierHardware
+from .core.forecaster import ForecasterHardware
+from .core.ports import CoreHardware
+from .delay.classifier import DelayClassifierHardware
+from .dense import DenseHardware
+from .pll.matcher import PllMatcherHardware
+from .pll.memory import PllMemoryHardware
 
 
 def hardware(core: Core, lanes: int | None = None) -> CoreHardware:
-    """The Amaranth component for a core, with `lanes` of its datapath side by side.
-
-    That for `X` or `XCore` in `model/x.py` is `XHardware` in `hdl/x.py`.
-    """
-    kind = type(core)
-    module = import_module(kind.__module__.replace(".model.", ".hdl."))
-    return getattr(module, kind.__name__.removesuffix("Core") + "Hardware")(core, core.lanes(lanes))
+    """The Amaranth component for a core, with `lanes` of its datapath side by side."""
+    name = type(core).__name__.removesuffix("Core") + "Hardware"
+    kinds = (
+        ClassifierHardware,
+        ForecasterHardware,
+        DelayClassifierHardware,
+        DenseHardware,
+        PllMatcherHardware,
+        PllMemoryHardware,
+    )
+    return next(k for k in kinds if k.__name__ == name)(core, core.lanes(lanes))  # type: ignore[arg-type]

@@ -8,8 +8,8 @@ from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitpond.model.lfsr import taps
-from bitpond.model.spec import check_range
+from bitpond.model.base.spec import check_range
+from bitpond.model.network.lfsr import taps
 
 
 class Lfsr(wiring.Component):

@@ -8,8 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from bitpond.model import Cochlea, InputError
-from bitpond.model.signals import as_sequences
-from bitpond.model.spec import Floats, check_range
+from bitpond.model.base.signals import as_sequences
+from bitpond.model.base.spec import Floats, check_range
 
 SUFFIXES = (".wav", ".wave", ".flac", ".ogg", ".aif", ".aiff")
 MAX_SAMPLES = 1 << 28

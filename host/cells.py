@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bitpond.model import InputError
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 EPOCH = np.datetime64(0, "us")
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"])

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from bitpond.model import Cochlea, Columns, Design, InputError, Pixels
+from bitpond.model.base.spec import Floats, Ints
 from bitpond.model.front_end import FrontEnd
-from bitpond.model.spec import Floats, Ints
 
 from . import audio, images
 from .dataset import Dataset

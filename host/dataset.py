@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from bitpond.model.base.spec import Floats
 from bitpond.model.front_end import FrontEnd
-from bitpond.model.spec import Floats
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bitpond.model import Backend, Core, LinkError, Trace
-from bitpond.model.memory import STATES_COLUMN, bus_columns, plastic_columns
+from bitpond.model.base.spec import Ints
+from bitpond.model.engines.memory import STATES_COLUMN, bus_columns, plastic_columns
 from bitpond.model.protocol import BAUDS, IDENTITY, IDENTITY_COLUMN, MAX_FRAME, VERSION, Op
-from bitpond.model.spec import Ints
 
-from .port import Port
-from .transport import BoardWasReset, Transport, Wire
+from .link.port import Port
+from .link.transport import BoardWasReset, Transport, Wire
 
 TIMEOUT = 3.0
 

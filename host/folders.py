@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bitpond.model import Cochlea, Columns, InputError, Pixels
+from bitpond.model.base.spec import Floats, check_choice
 from bitpond.model.front_end import FrontEnd
-from bitpond.model.spec import Floats, check_choice
 
 from . import audio, images
 from .dataset import Dataset

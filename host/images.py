@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bitpond.model import Columns, InputError, Pixels
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".pbm", ".pgm", ".ppm", ".bmp", ".gif", ".tif", ".tiff")
 MAX_PIXELS = 1 << 24

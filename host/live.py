@@ -8,7 +8,7 @@ from io import BufferedIOBase
 import numpy as np
 
 from bitpond.model import Design, InputError
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 from .cells import find_column, kind_of
 

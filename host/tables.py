@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from bitpond.model import InputError
-from bitpond.model.spec import Floats, Ints
+from bitpond.model.base.spec import Floats, Ints
 
 from .cells import Kind, find_column, kind_of, to_numbers, to_seconds
 from .layout import COMMENT, find_layout, without_footer

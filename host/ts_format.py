@@ -3,7 +3,7 @@
 import numpy as np
 
 from bitpond.model import InputError
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
 
 def parse_ts(text: str, source: str) -> tuple[list[Floats], list[str] | None]:

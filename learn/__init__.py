@@ -6,15 +6,15 @@ from typing import Any
 from bitpond.model import Design, InputError
 
 from .baselines import nmse
-from .classifier import ReservoirClassifier
 from .datasets import mackey_glass, narma10
-from .diagnosis import diagnose
-from .evolution import evolve
-from .memory import memory_capacity
-from .pll_matcher import PLLMatcher
-from .pll_memory import PLLMemory
-from .regressor import ReservoirRegressor
-from .transformer import ReservoirTransformer
+from .diagnostics.diagnosis import diagnose
+from .diagnostics.memory import memory_capacity
+from .estimators.classifier import ReservoirClassifier
+from .estimators.evolution import evolve
+from .estimators.regressor import ReservoirRegressor
+from .estimators.transformer import ReservoirTransformer
+from .pll.matcher import PLLMatcher
+from .pll.memory import PLLMemory
 
 __all__ = [
     "PLLMatcher",

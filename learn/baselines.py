@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from bitpond.model.spec import Floats
+from bitpond.model.base.spec import Floats
 
-from .ridge import Moments, Ridge
-from .scores import ScoreFit, within_covariance
+from .readout.ridge import Moments, Ridge
+from .readout.scores import ScoreFit, within_covariance
 
 WINDOW = 20
 MAX_FEATURES = 1280

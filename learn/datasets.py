@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bitpond.model.spec import Floats, check_range
+from bitpond.model.base.spec import Floats, check_range
 
 
 def mackey_glass(steps: int = 5000, delay: int = 17) -> Floats:

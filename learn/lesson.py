@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from bitpond.model import Backend, InputError, Mark
-from bitpond.model.runner import Pool
-from bitpond.model.spec import Floats, Ints
+from bitpond.model.base.spec import Floats, Ints
+from bitpond.model.core.kernel import Pool
 
 MIN_ROWS = 5
 BATCH_STATES = 1 << 21

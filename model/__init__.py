@@ -1,21 +1,28 @@
 """Design specs, the bit-exact integer model, the design file and the link protocol."""
 
-from .arithmetic import Fixed, Stochastic
-from .classifier import Classifier
-from .core import Core
-from .delay import DelayLoop
-from .delay_classifier import DelayClassifier
-from .dense import Dense
+from .base.errors import (
+    BitpondError,
+    ClippingWarning,
+    InputError,
+    LinkError,
+    MissingExtra,
+    ToolError,
+)
+from .core.classifier import Classifier
+from .core.delay_classifier import DelayClassifier
+from .core.forecaster import Forecaster, Gate, Lms, Readout
+from .core.ports import Backend, Mark, Ports, Trace
+from .core.spec import Core
+from .delay.spec import DelayLoop
+from .dense.spec import Dense
 from .design import Channel, Design
-from .errors import BitpondError, ClippingWarning, InputError, LinkError, MissingExtra, ToolError
-from .forecaster import Forecaster, Gate, Lms, Readout
 from .front_end import Cochlea, Columns, Pixels
-from .matrices import from_matrices, spectral_radius
-from .pll_matcher import PllMatcherCore
-from .pll_memory import PllMemoryCore
-from .ports import Backend, Mark, Ports, Trace
-from .reservoir import Reservoir
-from .stdp import Stdp, Synapse
+from .network.arithmetic import Fixed, Stochastic
+from .network.matrices import from_matrices, spectral_radius
+from .network.spec import Reservoir
+from .pll.matcher import PllMatcherCore
+from .pll.memory import PllMemoryCore
+from .stdp.spec import Stdp, Synapse
 
 __all__ = [
     "Backend",

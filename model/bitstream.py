@@ -9,8 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .lfsr import taps
-from .spec import Floats, Ints, check_range
+from .base.spec import Floats, Ints, check_range
+from .network.lfsr import taps
 
 Stream: TypeAlias = NDArray[np.bool_]
 

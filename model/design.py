@@ -8,18 +8,18 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import Field, JsonValue, model_validator
 
-from .classifier import Classifier, sequence_marks
-from .delay_classifier import DelayClassifier
-from .dense import Dense
-from .errors import ClippingWarning, InputError
-from .files import write_file
-from .forecaster import NONE, Forecaster
+from .base.errors import ClippingWarning, InputError
+from .base.files import write_file
+from .base.signals import as_sequences
+from .base.spec import Floats, Ints, Spec, check_range, check_shape, signed_range
+from .core.classifier import Classifier, sequence_marks
+from .core.delay_classifier import DelayClassifier
+from .core.forecaster import NONE, Forecaster
+from .core.ports import Backend, Mark
+from .dense.spec import Dense
 from .front_end import FrontEnd
-from .pll_matcher import PllMatcherCore
-from .pll_memory import PllMemoryCore
-from .ports import Backend, Mark
-from .signals import as_sequences
-from .spec import Floats, Ints, Spec, check_range, check_shape, signed_range
+from .pll.matcher import PllMatcherCore
+from .pll.memory import PllMemoryCore
 
 FORMAT = 1
 MAX_FILE_BYTES = 256 << 20

@@ -4,10 +4,10 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
-from .errors import InputError
-from .pll import MAX_PIXELS
-from .reservoir import MAX_CHANNELS
-from .spec import Spec, check_range
+from .base.errors import InputError
+from .base.spec import Spec, check_range
+from .network.spec import MAX_CHANNELS
+from .pll.spec import MAX_PIXELS
 
 MAX_IMAGE_WIDTH = 4096
 

@@ -5,7 +5,7 @@ import zlib
 from enum import IntEnum
 from typing import NamedTuple
 
-from .core import ID_BYTES
+from .core.spec import ID_BYTES
 
 VERSION = 1
 BAUDS = (3_000_000, 1_000_000, 115_200)

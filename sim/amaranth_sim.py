@@ -6,9 +6,9 @@ from amaranth import ClockDomain, Module
 from amaranth.sim import Simulator, SimulatorContext
 
 from bitpond.hdl import hardware
-from bitpond.hdl.verilog import AxiCore
+from bitpond.hdl.export.verilog import AxiCore
 from bitpond.model import Core
-from bitpond.model.memory import WORD_BITS
+from bitpond.model.engines.memory import WORD_BITS
 
 from .bench import (
     DRIVEN,

@@ -7,8 +7,8 @@ import numpy as np
 from numba.extending import register_jitable
 
 from bitpond.model import Backend, Core, ToolError, Trace
-from bitpond.model.classifier import sequence_marks
-from bitpond.model.spec import Ints, check_range
+from bitpond.model.base.spec import Ints, check_range
+from bitpond.model.core.classifier import sequence_marks
 
 DRIVEN = ("rst", "s_axis_tvalid", "s_axis_tuser", "m_axis_tready", "s_axis_tdata")
 WATCHED = (

@@ -11,7 +11,7 @@ from typing import Any
 import llvmlite.binding as llvm
 import numpy as np
 
-from bitpond.hdl.tools import yosys
+from bitpond.hdl.export.tools import yosys
 from bitpond.model import ToolError
 
 from .llvm_ir import CELLS, Bits, Translation

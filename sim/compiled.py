@@ -6,9 +6,9 @@ from typing import Any
 from vcd import VCDWriter
 
 from bitpond.model import Core, ToolError
-from bitpond.model.kernel import compiled
-from bitpond.model.memory import WORD_BITS
-from bitpond.model.spec import Ints
+from bitpond.model.base.spec import Ints
+from bitpond.model.engines.memory import WORD_BITS
+from bitpond.model.network.kernel import compiled
 
 from .bench import DRIVEN, WATCHED, Job, Simulation, drive, observe
 from .circuit import Circuit

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bitpond.model import Backend, Core, InputError
-from bitpond.model.spec import Ints
+from bitpond.model.base.spec import Ints
 
 BATCH = 256
 

@@ -9,7 +9,7 @@ from multiprocessing.connection import Client, Listener
 from pathlib import Path
 from typing import Any
 
-from bitpond.hdl.tools import ToolFailure, run
+from bitpond.hdl.export.tools import ToolFailure, run
 from bitpond.model import Core, MissingExtra, ToolError
 
 from .bench import Job, Simulation

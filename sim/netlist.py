@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from bitpond.boards.catalog import find_board
-from bitpond.hdl.tools import yosys
+from bitpond.hdl.export.tools import yosys
 
 
 def synthesised(verilog: bytes, board: str = "icebreaker") -> bytes:

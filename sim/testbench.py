@@ -6,9 +6,9 @@ from string import Template
 import numpy as np
 
 from bitpond.model import Core
-from bitpond.model.memory import WORD_BITS
-from bitpond.model.ports import MARK_BITS
-from bitpond.model.spec import Ints
+from bitpond.model.base.spec import Ints
+from bitpond.model.core.ports import MARK_BITS
+from bitpond.model.engines.memory import WORD_BITS
 
 
 def testbench_files(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bitpond.model import Mark, Ports
-from bitpond.model.spec import Ints, signed_range
+from bitpond.model.base.spec import Ints, signed_range
 
 
 def stimulus(ports: Ports, count: int, seed: int = 0) -> tuple[Ints, Ints]:

@@ -12,7 +12,7 @@ from bitpond.boards.catalog import BOARDS
 from bitpond.boards.project import project_files
 from bitpond.boards.top import timings
 from bitpond.flow.build import build
-from bitpond.hdl.tools import packaged, yosys
+from bitpond.hdl.export.tools import packaged, yosys
 from bitpond.host.driver import BoardDriver
 from bitpond.sim.emulator import UartBoard
 from bitpond.sim.equivalence import Comparison, compare

@@ -6,7 +6,7 @@ from designs import verilog_of
 
 from bitpond.boards.catalog import BOARDS
 from bitpond.boards.top import timings
-from bitpond.hdl.tools import yosys, yowasp
+from bitpond.hdl.export.tools import yosys, yowasp
 
 BOARD = BOARDS["icebreaker"]
 

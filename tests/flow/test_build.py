@@ -9,8 +9,7 @@ from designs import design_of, random_forecaster
 
 from bitpond.boards.catalog import BOARDS
 from bitpond.boards.estimate import estimate
-from bitpond.flow import build as building
-from bitpond.flow.build import build
+from bitpond.flow.build import build, building
 from bitpond.flow.emulate import emulate
 from bitpond.flow.flash import flash
 from bitpond.model import Fixed, InputError, LinkError, ToolError

@@ -8,7 +8,7 @@ from designs import CORES
 from bitpond.boards.build import DoesNotFit, Placement
 from bitpond.boards.catalog import BOARDS
 from bitpond.boards.top import timings
-from bitpond.flow import fitting
+from bitpond.flow.build import fitting
 from bitpond.flow.progress import silent
 from bitpond.model import ToolError
 

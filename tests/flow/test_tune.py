@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bitpond.boards.estimate import Estimate
-from bitpond.flow.space import Span, parse_space
-from bitpond.flow.trials import Trial
-from bitpond.flow.tune import JOURNAL_FILE, pareto_front, tune
+from bitpond.flow.tune.search import JOURNAL_FILE, pareto_front, tune
+from bitpond.flow.tune.space import Span, parse_space
+from bitpond.flow.tune.trials import Trial
 from bitpond.host.dataset import Dataset
 from bitpond.learn import mackey_glass
 from bitpond.model import InputError

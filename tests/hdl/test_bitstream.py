@@ -5,7 +5,7 @@ from amaranth.sim import Simulator
 
 from bitpond.hdl.bitstream import Counter, Multiplier, Sng, WeightedMux
 from bitpond.hdl.lfsr import Lfsr
-from bitpond.hdl.stdp import SynapseHardware
+from bitpond.hdl.stdp.synapse import SynapseHardware
 from bitpond.model import Stdp, Synapse
 from bitpond.model import bitstream as sc
 

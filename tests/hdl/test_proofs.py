@@ -14,10 +14,10 @@ from designs import (
 from proofs import holds
 
 from bitpond.hdl import hardware
-from bitpond.hdl.beats import gathered
-from bitpond.hdl.frames import FrameReceiver
-from bitpond.hdl.pipeline import counter, handshake, history, piped, staged
-from bitpond.hdl.ring import Ring
+from bitpond.hdl.base.beats import gathered
+from bitpond.hdl.base.pipeline import counter, handshake, history, piped, staged
+from bitpond.hdl.link.frames import FrameReceiver
+from bitpond.hdl.link.ring import Ring
 from bitpond.model import Fixed
 from bitpond.model.protocol import FLAG
 

@@ -5,8 +5,8 @@ import pytest
 from cocotb_tools.runner import get_results, get_runner
 from designs import CORES, design_of, random_forecaster, verilog_of
 
-from bitpond.flow.export import verilog_text
-from bitpond.hdl.verilog import core_verilog
+from bitpond.flow.export.verilog import verilog_text
+from bitpond.hdl.export.verilog import core_verilog
 from bitpond.model import InputError, Stochastic
 from bitpond.sim.compiled import CompiledSimulation
 

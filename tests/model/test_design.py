@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from bitpond.model import ClippingWarning, Design, InputError
-from bitpond.model.files import write_files
+from bitpond.model.base.files import write_files
 from bitpond.sim.vectors import stimulus
 
 SAVED = sorted((Path(__file__).parent / "saved").glob("*.design.json"))

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from bitpond.model import Design
-from bitpond.model.memory import bus_columns
-from bitpond.model.spec import Later, Spec
+from bitpond.model.base.spec import Later, Spec
+from bitpond.model.engines.memory import bus_columns
 
 SAVED = sorted((Path(__file__).parent / "saved").glob("*.design.json"))
 

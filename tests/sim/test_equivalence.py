@@ -21,9 +21,9 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from strategies import reservoir_options, seeds
 
-from bitpond.hdl.verilog import core_verilog
+from bitpond.hdl.export.verilog import core_verilog
 from bitpond.model import Fixed, InputError, Readout, Stochastic
-from bitpond.model.classifier import sequence_marks
+from bitpond.model.core.classifier import sequence_marks
 from bitpond.sim.amaranth_sim import AmaranthSimulation
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.equivalence import Comparison, compare

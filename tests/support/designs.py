@@ -5,7 +5,7 @@ import functools
 import numpy as np
 import pytest
 
-from bitpond.hdl.verilog import core_verilog
+from bitpond.hdl.export.verilog import core_verilog
 from bitpond.model import (
     Channel,
     Classifier,
@@ -24,9 +24,9 @@ from bitpond.model import (
     Stdp,
     Stochastic,
 )
-from bitpond.model.activation import ACTIVATIONS, activation_tables
-from bitpond.model.matrices import quantise_neurons
-from bitpond.model.reservoir import PIPELINE_GAP
+from bitpond.model.network.activation import ACTIVATIONS, activation_tables
+from bitpond.model.network.matrices import quantise_neurons
+from bitpond.model.network.spec import PIPELINE_GAP
 
 
 def random_reservoir(seed, arithmetic=None, channels=2, delays=3, active=9, fan_in=3):

@@ -8,7 +8,7 @@ from amaranth import Module
 from amaranth.back import rtlil
 from amaranth.hdl import ClockDomain
 
-from bitpond.hdl.tools import ToolFailure, yosys
+from bitpond.hdl.export.tools import ToolFailure, yosys
 
 
 def holds(m: Module, inputs, bad, loose=""):

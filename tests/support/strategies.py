@@ -1,7 +1,7 @@
 from hypothesis import strategies as st
 
 from bitpond.model import Fixed, Stochastic
-from bitpond.model.arithmetic import LENGTHS
+from bitpond.model.network.arithmetic import LENGTHS
 
 seeds = st.integers(0, 2**32)
 arithmetics = st.one_of(

@@ -8,7 +8,7 @@ from designs import CORES
 
 from bitpond.boards.catalog import BOARDS
 from bitpond.boards.top import Timing, link_verilog
-from bitpond.host.transport import Wire
+from bitpond.host.link.transport import Wire
 from bitpond.sim.emulator import UartBoard
 
 BAUD = 3_000_000

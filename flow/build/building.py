@@ -1,0 +1,115 @@
+"""Building for a board, and keeping a manifest of the result."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from bitpond.boards.build import PLACER_LOG, pack
+from bitpond.boards.catalog import Board, find_board
+from bitpond.boards.estimate import estimate
+from bitpond.boards.family import RESOURCES, TOP, UNKNOWN
+from bitpond.boards.project import project_files, synthesised_usage
+from bitpond.boards.top import Timing, link_verilog, timings
+from bitpond.flow.backends import announce_yosys
+from bitpond.flow.manifest import DESIGN_FILE, MANIFEST_FILE, Manifest, digest
+from bitpond.flow.progress import Progress, silent
+from bitpond.hdl.export.verilog import core_verilog
+from bitpond.model import Core, Design, Ports
+from bitpond.model.base.files import check_folder, write_files
+from bitpond.model.protocol import FRAME_EFFICIENCY
+from bitpond.sim.compiled import CompiledSimulation
+
+from .fitting import fit
+
+Built = tuple[dict[str, bytes], dict[str, Any], Timing]
+"""Files by name, what the manifest says of them, and the clock."""
+
+
+def build(
+    design: Design,
+    board_name: str,
+    folder: Path | str,
+    *,
+    clock_mhz: float | None = None,
+    lanes: int | None = None,
+    baud: int | None = None,
+    progress: Progress = silent,
+) -> Manifest:
+    """Make a bitstream or a vendor's project, unless the folder already holds this very build.
+
+    Unless told otherwise, it takes the most lanes that fit and the fastest clock that is met.
+    """
+    folder, board, core = Path(folder), find_board(board_name, baud), design.core
+    check_folder(folder)
+    family = board.family()
+    tools, clocks = family.versions(), timings(board, family, clock_mhz)
+    announce_yosys(progress)
+    progress("Generating Verilog")
+    link = link_verilog(core, board, clocks[0], lanes)
+    pins = [repr(resource) for resource in family.platform.resources.values()]
+    asked = (design.model_dump_json(), board, pins, clock_mhz, lanes, tools, link)
+    recipe = digest(repr(asked).encode())
+    if (earlier := Manifest.find(folder)) and earlier.recipe == recipe:
+        progress("The build is up to date")
+        return earlier
+
+    make = _bitstream if family.placer else _project
+    files, facts, timing = make(core, board, clocks, lanes, progress)
+    progress("Counting clocks in simulation")
+    per_row = CompiledSimulation(core, core_verilog(core, facts["lanes"]).encode()).clocks().per_row
+    manifest = Manifest(
+        board=board.name,
+        design_id=core.design_id(),
+        recipe=recipe,
+        tools=tools,
+        **facts,
+        clock_mhz=timing.mhz,
+        cycles_per_sample=per_row,
+        samples_per_second=round(timing.mhz * 1e6 / per_row),
+        baud=timing.baud,
+        link_samples_per_second=round(timing.baud / 10 * FRAME_EFFICIENCY / _row_bytes(core.ports)),
+    )
+    files[DESIGN_FILE] = design.model_dump_json().encode()
+    write_files(folder, files | {MANIFEST_FILE: manifest.model_dump_json(indent=2).encode()})
+    return manifest
+
+
+def _bitstream(
+    core: Core, board: Board, clocks: list[Timing], lanes: int | None, progress: Progress
+) -> Built:
+    with tempfile.TemporaryDirectory() as scratch:
+        found = fit(core, board, clocks, lanes, Path(scratch), progress)
+        progress("Packing the bitstream")
+        packed = pack(board, found.folder)
+        name, bitstream = f"bitpond{packed.suffix}", packed.read_bytes()
+        files = {name: bitstream, PLACER_LOG: (found.folder / PLACER_LOG).read_bytes()}
+    placed = found.placement
+    facts = {"bitstream": name, "sha256": digest(bitstream), "lanes": found.lanes, **placed.used}
+    return files, facts | {"available": placed.available, "fmax_mhz": placed.fmax_mhz}, found.timing
+
+
+def _project(
+    core: Core, board: Board, clocks: list[Timing], lanes: int | None, progress: Progress
+) -> Built:
+    family, timing = board.family(), clocks[0]
+    known = family.capacity[0] != UNKNOWN
+    guess = estimate(core, board, lanes if known else core.lanes(lanes))
+    link = link_verilog(core, board, timing, guess.lanes)
+    progress("Estimating the area")
+    used = synthesised_usage(board, link) or [getattr(guess, name) for name in RESOURCES]
+    progress("Writing the project")
+    files, script = project_files(board, timing, link), f"build_{TOP}.sh"
+    facts = {
+        "project": script,
+        "estimate": True,
+        "sha256": digest(files[script]),
+        "lanes": guess.lanes,
+    }
+    available = dict(zip(RESOURCES, family.capacity, strict=True)) if known else {}
+    return files, facts | dict(zip(RESOURCES, used, strict=True), available=available), timing
+
+
+def _row_bytes(ports: Ports) -> int:
+    """What a row takes of the busier direction of the link."""
+    sent = 1 + ports.input_words * ports.input_bits // 8 + ports.per_sequence
+    return max(sent, 1 if ports.per_sequence else ports.output_words * ports.output_bits // 8)

@@ -1,0 +1,5 @@
+"""From a data set to a scored design."""
+
+from .training import retrain, train
+
+__all__ = ["retrain", "train"]

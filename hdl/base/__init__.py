@@ -1,0 +1,1 @@
+"""Registers, multipliers, memories and other small pieces."""

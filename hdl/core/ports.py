@@ -1,0 +1,52 @@
+"""The ports that every kind of design has in hardware."""
+
+from typing import Any
+
+from amaranth import Signal, signed
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from bitpond.hdl.base.memory import bus
+from bitpond.hdl.base.pipeline import flow, handshake
+from bitpond.model import Core, Mark
+from bitpond.model.engines.memory import WORD_BITS
+from bitpond.model.protocol import IDENTITY
+
+MARKS = data.StructLayout({str(mark.name).lower(): 1 for mark in Mark})
+
+
+class CoreHardware(wiring.Component):
+    """Rows go in on `i` and come out on `o`, one signed word per transfer or, if the ports
+    say so, a whole input row with its first word lowest.
+
+    `i.p.marks.feed_back` applies to its own word; the other marks are read with a row's last word.
+    `o.p.last` ends an output row. `states` shows the states as they are made, `state_lanes` at a
+    time, for checking. `idle` says that all rows so far are answered; only then may `bus` be used,
+    and it may be left open.
+    """
+
+    i: Any
+    o: Any
+    states: Any
+    idle: Signal
+    bus: Any
+
+    def __init__(self, core: Core, state_lanes: int = 1) -> None:
+        self.core, ports = core, core.ports
+        self.regions = core.regions()
+        self.bus_signature = bus(
+            max(IDENTITY.size, ports.states, *(r.rows for r in self.regions.values()))
+        )
+        word_in = data.StructLayout(
+            {"data": signed(ports.input_bits * ports.beat_words), "marks": MARKS}
+        )
+        word_out = data.StructLayout({"data": signed(ports.output_bits), "last": 1})
+        super().__init__(
+            {
+                "i": In(handshake(word_in)),
+                "o": Out(handshake(word_out)),
+                "states": Out(flow(signed(WORD_BITS * state_lanes))),
+                "idle": Out(1),
+                "bus": In(self.bus_signature),
+            }
+        )

@@ -1,0 +1,1 @@
+"""The pipeline that a network's neurons pass through in turn."""

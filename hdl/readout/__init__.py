@@ -1,0 +1,1 @@
+"""The readout: dot products, the gate of a mixture, and LMS."""

@@ -1,0 +1,1 @@
+"""What stands before the reservoir and after the readout."""

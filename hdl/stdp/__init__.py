@@ -1,0 +1,5 @@
+"""Spike-timing-dependent plasticity."""
+
+from .synapse import SynapseHardware
+
+__all__ = ["SynapseHardware"]

@@ -1,0 +1,1 @@
+"""Making time-delay reservoirs."""

@@ -1,0 +1,1 @@
+"""Measuring what a reservoir does with an input."""

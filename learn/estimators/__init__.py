@@ -1,0 +1,1 @@
+"""The reservoir estimators, in scikit-learn's style."""

@@ -1,0 +1,147 @@
+"""What the estimators share: checking their input, and the design that `fit` makes."""
+
+import warnings
+from collections.abc import Callable
+from functools import cache, wraps
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, Self, TypeAlias, TypeVar, cast
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
+
+from bitpond.learn.stages.scaling import channel
+from bitpond.model import Channel, Design, InputError, spectral_radius
+from bitpond.model.base.signals import as_sequences, is_sequence_list
+from bitpond.model.base.spec import Floats, Spec, check_range
+from bitpond.model.network.spec import MAX_CHANNELS
+
+Progress: TypeAlias = Callable[[float], None]
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """After `fit`, `design_` holds all that was learnt. docs/python.md lists the settings."""
+
+    design_: Design
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's arguments untouched, as scikit-learn requires."""
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+    def transform(self, X: Any) -> Any:
+        """The neurons' states after each step, as 16-bit integers in which 32,768 stands for 1."""
+        sequences = self._signals(X)
+        core = self.design_.core
+        states = core.model().run(*self.design_.encode(sequences), states=True).states
+        return shaped_like(X, sequences, states[:, core.input_states :])
+
+    def save(self, path: Path | str) -> None:
+        """Write the design file."""
+        check_is_fitted(self)
+        self.design_.save(path)
+
+    @property
+    def spectral_radius_(self) -> float | None:
+        """The spectral radius of the effective weights, as quantised. A loop has none."""
+        check_is_fitted(self)
+        return spectral_radius(self._core.network) if self._core.network else None
+
+    @property
+    def _core(self) -> Any:
+        return self.design_.core
+
+    @classmethod
+    def from_design(cls, design: Design) -> Self:
+        """A fitted estimator, with the settings that the design records."""
+        known = cls().get_params()
+        estimator = cls(**{k: v for k, v in design.settings.items() if k in known})
+        estimator.design_ = design
+        estimator.n_features_in_ = design.settings.get("columns", len(design.inputs))
+        if design.settings.get("named_inputs"):
+            estimator.feature_names_in_ = np.array([c.name for c in design.inputs], object)
+        return estimator
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def _signals(self, X: Any, *, fitting: bool = False) -> list[Floats]:
+        """Check the input, and its columns against those seen in `fit`."""
+        if not fitting:
+            check_is_fitted(self)
+        if issparse(X):
+            raise TypeError("sparse input is not supported: pass X.toarray()")
+        first = X[0] if is_sequence_list(X) and len(X) else X
+        sequences = as_sequences(X)
+        if not fitting and np.asarray(first).ndim == 1 and first is X and self.n_features_in_ > 1:
+            raise InputError(f"X needs {self.n_features_in_} columns. Reshape your data to 2-D")
+        described = first if hasattr(first, "columns") else sequences[0]
+        with warnings.catch_warnings():  # a design trained from a file has names; arrays do not
+            warnings.filterwarnings("ignore", "X does not have valid feature names")
+            validate_data(self, described, reset=fitting, skip_check_array=True)
+        return sequences
+
+    def _input_names(self, channels: int) -> list[str]:
+        check_range("the number of input channels", channels, 1, MAX_CHANNELS)
+        names = list(getattr(self, "feature_names_in_", []))
+        return names if len(names) == channels else [f"x{c}" for c in range(channels)]
+
+    def _input_channels(self, x: Floats) -> tuple[Channel, ...]:
+        return tuple(map(channel, self._input_names(x.shape[1]), x.T))
+
+    def _settings(self, channels: int) -> dict[str, Any]:
+        """The settings as plain data, for the design file."""
+        named = len(getattr(self, "feature_names_in_", [])) == channels
+        settings = {
+            "estimator": type(self).__name__,
+            "named_inputs": named,
+            "columns": self.n_features_in_,
+        }
+        for name, value in self.get_params().items():
+            plain = isinstance(value, str | Real | np.ndarray | list | tuple | dict)
+            settings[name] = np.asarray(value).tolist() if plain else None
+            if isinstance(value, Spec):
+                settings[name] = value.model_dump()
+        return settings
+
+    def _rng(self) -> np.random.Generator:
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = seed.randint(2**31)
+        elif isinstance(seed, Real):
+            check_count("the seed", seed, 0, 2**64)
+        return np.random.default_rng(seed)
+
+
+def one_thread(method: Method) -> Method:
+    """The matrices are small: more BLAS threads gain nothing, and crawl on a busy machine."""
+
+    @wraps(method)
+    def limited(*arguments: Any, **keywords: Any) -> Any:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return method(*arguments, **keywords)
+
+    return cast(Method, limited)
+
+
+_thread_pools = cache(ThreadpoolController)
+
+
+def check_count(name: str, value: Any, low: int, high: int) -> None:
+    """Refuse anything but a whole number in a range."""
+    if not isinstance(value, Integral):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    check_range(name, np.array(int(value), object), low, high)
+
+
+def shaped_like(X: Any, sequences: list[Floats], rows: np.ndarray) -> Any:
+    """Per-step results, cut into a list if the input was a list of sequences."""
+    if not is_sequence_list(X):
+        return rows
+    return np.split(rows, np.cumsum([len(sequence) for sequence in sequences[:-1]]))

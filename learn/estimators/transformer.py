@@ -1,0 +1,79 @@
+"""`ReservoirTransformer`: a reservoir's states as features for any other estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
+
+from bitpond.learn.network.wiring import unread
+from bitpond.model import Channel, Design
+from bitpond.model.core.classifier import sequence_marks
+from bitpond.model.design import to_words
+
+from .construction import Constructing
+
+
+class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, Constructing):  # type: ignore[misc]
+    """A randomly wired reservoir, or one from the user's matrices, with no trained readout.
+
+    `fit` chooses the inputs' scaling, and adapts the reservoir to them if asked to. docs/python.md
+    lists the settings.
+    """
+
+    def __init__(
+        self,
+        kind: str = "stochastic",
+        n_neurons: int = 200,
+        length: int = 256,
+        *,
+        width: int | None = None,
+        fan_in: int = 3,
+        embedding: int = 0,
+        spectral_radius: float = 0.9,
+        input_scaling: float = 1.0,
+        bias_scaling: float = 0.5,
+        leak: float = 1.0,
+        activation: str = "tanh",
+        wiring: str = "random",
+        stream_noise: bool = False,
+        intrinsic_plasticity: bool = False,
+        decorrelate: bool = False,
+        beta: float | None = None,
+        phi0: float | None = None,
+        tau: float | None = None,
+        theta: float | None = None,
+        delay_frames: int | None = None,
+        mismatch: int | None = None,
+        difference: int | None = None,
+        W: Any = None,
+        W_in: Any = None,
+        bias: Any = 0.0,
+        random_state: Any = 0,
+    ) -> None:
+        self._keep(locals())
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Scale the inputs and wire the reservoir. `y` is ignored."""
+        self._check_reservoir_settings()
+        sequences = self._signals(X, fitting=True)
+        inputs = self._input_channels(x := np.concatenate(sequences))
+        channels, marks = len(inputs), sequence_marks([len(sequence) for sequence in sequences])
+        rng, rows = self._rng(), to_words(x, inputs, 16)[0]
+        reservoir: Any
+        if self.kind == "delay":
+            reservoir = self._loop(rng, rows, input_scaling=self.input_scaling, usual_width=12)
+        else:
+            reservoir = self._echo_state_network(
+                rng, rows, marks, self._depth(self.embedding, channels)
+            )
+        self.design_ = Design(
+            inputs=inputs,
+            outputs=[Channel(name="unused", offset=0, step=1)],
+            settings=self._settings(channels),
+            core=unread(reservoir),
+        )
+        return self
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._core.reservoir.neurons

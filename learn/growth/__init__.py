@@ -1,0 +1,1 @@
+"""Growing a network for its task."""

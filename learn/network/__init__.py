@@ -1,0 +1,1 @@
+"""Networks that are wired without looking at the targets."""

@@ -1,0 +1,1 @@
+"""The estimators for networks of phase-locked loops."""

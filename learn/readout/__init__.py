@@ -1,0 +1,1 @@
+"""Fitting readouts, and rounding them to the chip's integers."""

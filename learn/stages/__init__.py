@@ -1,0 +1,1 @@
+"""Choosing what stands before the reservoir and after the readout."""

@@ -1,0 +1,1 @@
+"""What every other part of the model builds on: errors, checked data, and safe writing."""

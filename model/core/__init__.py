@@ -1,0 +1,1 @@
+"""The stream contract, and the cores that join a reservoir to its stages and readout."""

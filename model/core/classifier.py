@@ -1,0 +1,118 @@
+"""A reservoir whose states are pooled and scored: one class for each sequence."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from bitpond.model.base.errors import InputError
+from bitpond.model.base.spec import IntArray, Ints, check_range, check_shape, signed_range
+from bitpond.model.engines.footprint import Footprint
+from bitpond.model.engines.memory import Region
+from bitpond.model.network.arithmetic import STATE_BITS
+
+from .ports import Backend, Mark, Ports
+from .reservoir_core import ReservoirCore
+
+MAX_CLASSES = 256
+MAX_SEGMENTS = 16
+MAX_STEP_BITS = 19
+POOLED_BITS = 12
+"""How many of a state's top bits are pooled."""
+STEP_FEATURE = (1 << POOLED_BITS - 1) - 1
+"""A constant that is pooled after the last node, so that its weight is a bias per step."""
+
+
+class Classifier(ReservoirCore):
+    """Sums the states over each segment of a sequence, and scores the sums.
+
+    `weights` is indexed [segment, class, node], with the bias as a last node. The output row is
+    every class's score, then the index of the first best one. The last segment runs to the end of
+    the sequence. A segment's rows beyond 2**step_bits are left out, so that no sum can overflow.
+    """
+
+    kind: Literal["classifier"] = "classifier"
+    weights: IntArray
+    weight_bits: int = 8
+    step_bits: int = MAX_STEP_BITS
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.weights.ndim != 3:
+            raise InputError("class weights must be indexed by segment, class and node")
+        check_range("the number of segments", self.segments, 1, MAX_SEGMENTS)
+        check_range("the number of classes", self.classes, 2, MAX_CLASSES)
+        check_range("weight_bits", self.weight_bits, 2, STATE_BITS)
+        check_range("step_bits", self.step_bits, 1, MAX_STEP_BITS)
+        shape = (self.segments, self.classes, self.reservoir.nodes + 1)
+        check_shape("class weights", self.weights, shape)
+        check_range("class weights", self.weights, *signed_range(self.weight_bits))
+        check_range("the width of a score", self.score_bits, 1, 64)
+        return self
+
+    @property
+    def segments(self) -> int:
+        """How many parts of a sequence are pooled separately."""
+        return len(self.weights)
+
+    @property
+    def classes(self) -> int:
+        """How many classes there are."""
+        return int(self.weights.shape[1])
+
+    @property
+    def score_bits(self) -> int:
+        """The width that holds any score."""
+        products = self.segments * (self.reservoir.nodes + 1)
+        return POOLED_BITS + self.step_bits + self.weight_bits - 1 + products.bit_length()
+
+    @property
+    def ports(self) -> Ports:
+        r = self.reservoir
+        return Ports(r.channels, STATE_BITS, self.classes + 1, 64, r.nodes, per_sequence=True)
+
+    def regions(self) -> dict[str, Region]:
+        scores = Region({"weight": (self.weight_bits, self.weights.ravel())})
+        return super().regions() | {"readout": scores}
+
+    @property
+    def scores_in_logic(self) -> bool:
+        """Earlier segments' scores would take four block RAMs, which fixed point cannot spare."""
+        return (
+            self.network is not None
+            and self.network.arithmetic.kind == "fixed"
+            and self.classes <= 16
+        )
+
+    def footprint(self, lanes: int) -> Footprint:
+        sums = ((POOLED_BITS + self.step_bits, self.reservoir.nodes + 1),)
+        own = Footprint(560, 1 + (sums[0][0] > 16), sums, self.score_bits)
+        if self.segments > 1 and self.scores_in_logic:
+            own += Footprint(1.8 * self.score_bits * self.classes)
+        elif self.segments > 1:
+            own += Footprint(memories=((self.score_bits, self.classes),))
+        return super().footprint(lanes) + own
+
+    def structure(self) -> dict[str, Any]:
+        return super().structure() | self.model_dump(exclude={"reservoir", "weights"})
+
+    def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
+        starts = np.concatenate([[True], marks[:-1] & (Mark.END_SEGMENT | Mark.END_SEQUENCE) != 0])
+        index = np.arange(len(rows))
+        return index - np.maximum.accumulate(index * starts) >= 1 << self.step_bits
+
+    def model(self) -> Backend:
+        from .kernel import ClassifierModel  # Numba is slow to import
+
+        return ClassifierModel(self)
+
+
+def sequence_marks(lengths: list[int], segments: int = 1) -> Ints:
+    """The marks for sequences laid end to end, each cut into near-equal segments."""
+    sizes = np.array(lengths, np.int64)
+    ends = np.cumsum(sizes)
+    marks = np.zeros(sizes.sum(), np.uint8)
+    for cut in range(1, segments):
+        marks[ends - sizes + (sizes * cut - 1) // segments] = Mark.END_SEGMENT
+    marks[ends - 1] = Mark.END_SEQUENCE
+    return marks

@@ -1,0 +1,1 @@
+"""A network of neurons: its spec, its bit-level definition and its compiled kernel."""

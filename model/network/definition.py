@@ -1,0 +1,87 @@
+"""What a reservoir computes, bit by bit. Slow and plain: `kernel` is tested against it."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba.extending import register_jitable
+
+from bitpond.model.base.spec import Ints
+from bitpond.model.bitstream import count, lfsr, reverse_bits, slots, sng, weighted_mux
+
+from .activation import DRIVE_BITS, SEGMENT_BITS, SEGMENTS
+from .arithmetic import NOISE_LFSRS, STATE_BITS, Fixed, Stochastic
+from .spec import BIAS_FRACTION, GAIN_FRACTION, LEAK_FRACTION, Reservoir
+
+ONE = 1 << STATE_BITS - 1
+
+
+@cache
+def random_numbers(bits: int) -> tuple[Ints, Ints]:
+    """What the data SNGs and the weight SNGs compare with: one LFSR, read in both directions."""
+    numbers = lfsr(bits)
+    return numbers, reverse_bits(numbers, bits)
+
+
+@cache
+def noise_numbers(bits: int) -> tuple[Ints, Ints]:
+    """The same for a noisy reservoir: the low bits of two long LFSRs, for a period of each.
+
+    The MUX passes one data stream at a time, so synapses can share an LFSR and stay independent.
+    """
+    data, weights = (lfsr(width, seed, with_zero=False) for width, seed in NOISE_LFSRS)
+    return data % (1 << bits), weights % (1 << bits)
+
+
+def stochastic_mean(arithmetic: Stochastic, states: Ints, weights: Ints, turn: int = 0) -> int:
+    """A weighted mean, by streams: compare, AND, merge, count. `turn` neurons came before it."""
+    bits, length = arithmetic.operand_bits, arithmetic.length
+    data_numbers, weight_numbers = random_numbers(bits)
+    if arithmetic.noisy:
+        times = turn * length + np.arange(length)
+        data_numbers, weight_numbers = (n.take(times, mode="wrap") for n in noise_numbers(bits))
+    signed = np.where(weights < 0, ~states, states)  # an inverter gives the sign
+    data = sng(signed + ONE >> STATE_BITS - bits, data_numbers)
+    shares = slots(np.abs(weights) * (length // arithmetic.weight_unit), weight_numbers)
+    ones = min(int(count(weighted_mux(data, shares))), length - 1)
+    return (ones << STATE_BITS - bits) - ONE
+
+
+def fixed_mean(arithmetic: Fixed, states: Ints, weights: Ints) -> int:
+    """A weighted mean, by multipliers, rounded down to the width."""
+    spare = STATE_BITS - arithmetic.width
+    return int(states @ weights) // arithmetic.weight_unit >> spare << spare
+
+
+@register_jitable(inline="always")
+def activate(mean: Any, gain: Any, bias: Any, table: Ints) -> Any:
+    """Scale and shift a mean, and look it up between the table's knots."""
+    drive = (mean * gain >> GAIN_FRACTION) + (bias << STATE_BITS - 1 - BIAS_FRACTION)
+    place = min(max(drive + (SEGMENTS << SEGMENT_BITS - 1), 0), (1 << DRIVE_BITS) - 1)
+    knot, along = place >> SEGMENT_BITS, place & (1 << SEGMENT_BITS) - 1
+    return table[knot] + ((table[knot + 1] - table[knot]) * along >> SEGMENT_BITS)
+
+
+@register_jitable(inline="always")
+def blend(old: Any, new: Any, leak: Any) -> Any:
+    """(1 - leak) old + leak new, rounded down."""
+    return old + ((new - old) * leak >> LEAK_FRACTION)
+
+
+def step(reservoir: Reservoir, before: Ints, inputs: Ints, time: int = 0) -> Ints:
+    """Every node's state after sample `time` of a sequence, given every node's state before it."""
+    r, arithmetic = reservoir, reservoir.arithmetic
+    kept = -1 << STATE_BITS - arithmetic.state_bits
+    now = np.zeros(r.nodes, np.int64)
+    now[: r.channels] = np.asarray(inputs, np.int64) & kept
+    now[r.channels : r.first_active] = before[r.delays]
+    for i, node in enumerate(range(r.first_active, r.nodes)):
+        operands = np.where(r.lags[i], before[r.sources[i]], now[r.sources[i]])
+        if isinstance(arithmetic, Stochastic):
+            turn = time * r.neurons + node - r.channels
+            mean = stochastic_mean(arithmetic, operands, r.weights[i], turn)
+        else:
+            mean = fixed_mean(arithmetic, operands, r.weights[i])
+        response = activate(mean, r.gains[i], r.biases[i], r.tables[r.activations[i]])
+        now[node] = blend(int(before[node]), response, r.leaks[i]) & kept
+    return now
