@@ -7,8 +7,8 @@ import numpy as np
 
 from bitpond.learn.estimators.base import one_thread
 from bitpond.learn.estimators.targets import as_targets
-from bitpond.learn.lesson import MIN_ROWS, Lesson, hold_out, usual_washout
 from bitpond.learn.stages.scaling import readout_targets
+from bitpond.learn.training_set import MIN_ROWS, TrainingSet, hold_out, usual_washout
 from bitpond.model import Classifier, Core, Design, Forecaster, Mark
 from bitpond.model.base.signals import as_sequences, is_sequence_list
 from bitpond.model.base.spec import Floats
@@ -72,7 +72,7 @@ def diagnose(design: Design, X: Any, y: Any = None) -> Diagnosis:
         targets = np.concatenate(as_targets(y, xs, is_sequence_list(X))[0])[:MAX_ROWS]
         words = rows[:, core.target_words :]
         targets = readout_targets(targets, design.outputs, words, core.anchors)
-        traded = trade_off(core, Lesson(words, marks, targets, scored, hold_out(scored)))
+        traded = trade_off(core, TrainingSet(words, marks, targets, scored, hold_out(scored)))
     return Diagnosis(echo_state(core, rows), richness(states), core_memory(core), sizes, traded)
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from bitpond.learn.baselines import nmse
-from bitpond.learn.lesson import Lesson
 from bitpond.learn.readout.fit import FULL_POWER, integer_fit
 from bitpond.learn.readout.ridge import Moments, Ridge
+from bitpond.learn.training_set import TrainingSet
 from bitpond.model import Classifier, Forecaster, Mark
 from bitpond.model.base.spec import Floats, Ints
 from bitpond.model.core.forecaster import WEIGHT_BITS, differences
@@ -80,19 +80,19 @@ class TradeOff:
     rounded_errors: Floats
 
 
-def trade_off(core: Forecaster, lesson: Lesson) -> TradeOff:
-    """Refit a forecaster's readout to a lesson whose rows are input words."""
+def trade_off(core: Forecaster, training: TrainingSet) -> TradeOff:
+    """Refit a forecaster's readout to a training set whose rows are input words."""
     rng, r = np.random.default_rng(0), core.reservoir
 
     def states(noise: float) -> Floats:
-        words = lesson.rows + np.rint(rng.normal(size=lesson.rows.shape) * noise * 2**15)
-        rows = differences(words, lesson.marks, core.differenced).clip(-(2**15), 2**15 - 1)
-        return reservoir_states(r, rows, lesson.marks).astype(float)
+        words = training.rows + np.rint(rng.normal(size=training.rows.shape) * noise * 2**15)
+        rows = differences(words, training.marks, core.differenced).clip(-(2**15), 2**15 - 1)
+        return reservoir_states(r, rows, training.marks).astype(float)
 
-    fitted, figures = lesson.scored & ~lesson.held_out, []
-    x, y = states(0)[lesson.held_out], lesson.targets[lesson.held_out]
+    fitted, figures = training.scored & ~training.held_out, []
+    x, y = states(0)[training.held_out], training.targets[training.held_out]
     for noise in NOISES:
-        moments = Moments(r.nodes).add(states(noise)[fitted], lesson.targets[fitted])
+        moments = Moments(r.nodes).add(states(noise)[fitted], training.targets[fitted])
         for penalty in PENALTIES:
             ridge, outputs = Ridge(moments, penalty * FULL_POWER), range(y.shape[1])
             weights = np.column_stack([ridge.weights(m, r.nodes) for m in outputs])

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bitpond.learn.lesson import Lesson
 from bitpond.learn.readout.fit import FULL_POWER
 from bitpond.learn.readout.ridge import Moments, Ridge
+from bitpond.learn.training_set import TrainingSet
 from bitpond.model import InputError, Reservoir
 from bitpond.model.base.spec import Floats
 from bitpond.model.core.kernel import reservoir_states
@@ -39,27 +39,32 @@ def evolve(
     if not len(tasks) or start.wiring == "grown" or start.embedding:
         raise InputError("evolution needs at least one task, random wiring and no embedding")
     start.embedding, rng = 0, start._rng()
-    lessons = [start.lesson(x, y, rng)[0].excerpt(MAX_ROWS, start.washout_) for x, y in tasks]
-    if len({lesson.rows.shape[1] for lesson in lessons}) > 1:
+    training_sets = [
+        start.training_set(x, y, rng)[0].excerpt(MAX_ROWS, start.washout_) for x, y in tasks
+    ]
+    if len({training.rows.shape[1] for training in training_sets}) > 1:
         raise InputError("the tasks must all have the same number of inputs")
     best = start.fit(*tasks[0]).design_.core.reservoir
-    least = _loss(best, lessons)
+    least = _loss(best, training_sets)
     for generation in range(generations):
         child = _mutated(best, rng)
-        if (loss := _loss(child, lessons)) <= least:
+        if (loss := _loss(child, training_sets)) <= least:
             best, least = child, loss
         progress((generation + 1) / generations)
     return ReservoirRegressor(**start.get_params() | _matrices(best))
 
 
-def _loss(reservoir: Reservoir, lessons: list[Lesson]) -> float:
+def _loss(reservoir: Reservoir, training_sets: list[TrainingSet]) -> float:
     losses = []
-    for lesson in lessons:
-        states, judged = reservoir_states(reservoir, lesson.rows, lesson.marks), lesson.held_out
-        fitted = lesson.scored & ~judged
-        moments = Moments(reservoir.nodes).add(states[fitted], lesson.targets[fitted])
+    for training in training_sets:
+        states, judged = (
+            reservoir_states(reservoir, training.rows, training.marks),
+            training.held_out,
+        )
+        fitted = training.scored & ~judged
+        moments = Moments(reservoir.nodes).add(states[fitted], training.targets[fitted])
         ridge = Ridge(moments, PENALTY * FULL_POWER)
-        errors = ridge.errors_by_size(states[judged], lesson.targets[judged])[-1]
+        errors = ridge.errors_by_size(states[judged], training.targets[judged])[-1]
         losses.append(np.log(errors + 1).mean())
     return float(np.mean(losses))
 

@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from bitpond.learn.lesson import Lesson, batches, hold_out, past_washout, usual_washout
 from bitpond.learn.readout.fit import ReadoutFit, fit_readout
 from bitpond.learn.readout.mixture import fit_mixture
 from bitpond.learn.readout.online import LMS_HEADROOM, Rls, rescaled
 from bitpond.learn.readout.slow import slow_readout
 from bitpond.learn.stages.scaling import readout_targets
+from bitpond.learn.training_set import TrainingSet, batches, hold_out, past_washout, usual_washout
 from bitpond.model import Backend, InputError, Mark, Readout
 from bitpond.model.base.signals import is_sequence_list
 from bitpond.model.base.spec import Floats, Ints
@@ -112,7 +112,7 @@ class Refittable(Constructing):
             np.concatenate(ys), design.outputs, rows[:, core.target_words :], core.anchors
         )
         return batches(
-            backend, Lesson(rows, marks, targets, scored, held_out), core.reservoir.nodes
+            backend, TrainingSet(rows, marks, targets, scored, held_out), core.reservoir.nodes
         )
 
     def washout_for(self, xs: list[Floats]) -> int:

@@ -9,7 +9,6 @@ from sklearn.metrics import r2_score
 
 from bitpond.learn.growth import grow as growth
 from bitpond.learn.growth.candidates import Proposer
-from bitpond.learn.lesson import Lesson, batches, hold_out, past_washout
 from bitpond.learn.network.embedding import filter_depth, usual_depth
 from bitpond.learn.network.topologies import TOPOLOGIES
 from bitpond.learn.network.wiring import contractive
@@ -18,6 +17,7 @@ from bitpond.learn.readout.mixture import choose_gate, fit_mixture
 from bitpond.learn.readout.online import adapted, lms_for
 from bitpond.learn.readout.slow import slow_readout
 from bitpond.learn.stages.scaling import Scaling, choose_scaling
+from bitpond.learn.training_set import TrainingSet, batches, hold_out, past_washout
 from bitpond.model import Backend, DelayLoop, Design, Forecaster, InputError, Reservoir, Stdp
 from bitpond.model.base.signals import is_sequence_list
 from bitpond.model.base.spec import Floats, check_choice, check_range
@@ -103,15 +103,15 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
         """Learn from one series, or from lists of sequences that each start from reset."""
         self._check_settings()
         rng = self._rng()
-        lesson, scaling, flat = self.lesson(X, y, rng)
+        training, scaling, flat = self.training_set(X, y, rng)
         if self.online and any(h > 1 for _, h in scaling.leads.values()):
             raise InputError(
                 "an online readout needs each target one row later, so a horizon of 0 or 1"
             )
         reservoir, fit = (self._best_loop if self.kind == "delay" else self._network)(
-            lesson, rng, progress
+            training, rng, progress
         )
-        fit = self._refined(reservoir, fit, lesson)
+        fit = self._refined(reservoir, fit, training)
         self._remember(fit)
         self.design_ = Design(
             inputs=scaling.inputs,
@@ -132,7 +132,9 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
         )
         return self
 
-    def lesson(self, X: Any, y: Any, rng: np.random.Generator) -> tuple[Lesson, Scaling, bool]:
+    def training_set(
+        self, X: Any, y: Any, rng: np.random.Generator
+    ) -> tuple[TrainingSet, Scaling, bool]:
         """Training data as `fit` scales it, the scaling, and whether the targets are flat."""
         xs = self._signals(X, fitting=True)
         ys, output_names, flat = as_targets(y, xs, is_sequence_list(X))
@@ -142,8 +144,8 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
         x, marks = np.concatenate(xs), sequence_marks([len(x) for x in xs])
         if self.noise:
             x = x + rng.normal(size=x.shape) * [self.noise * 2**15 * c.step for c in scaling.inputs]
-        rows, targets = scaling.lesson(x, np.concatenate(ys), marks)
-        return Lesson(rows, marks, targets, scored, hold_out(scored)), scaling, flat
+        rows, targets = scaling.training_set(x, np.concatenate(ys), marks)
+        return TrainingSet(rows, marks, targets, scored, hold_out(scored)), scaling, flat
 
     def predict(self, X: Any, y: Any = None, *, on: Backend | None = None) -> Any:
         """One row for each step, from reset. `on` is a simulation or a board to use for it.
@@ -171,11 +173,11 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
         return float(r2_score(np.concatenate(ys)[settled], predicted, sample_weight=weights))
 
     def _network(
-        self, lesson: Lesson, rng: np.random.Generator, progress: Progress
+        self, training: TrainingSet, rng: np.random.Generator, progress: Progress
     ) -> tuple[Reservoir, ReadoutFit]:
         """A reservoir with its readout: behind the usual delay line, or a longer one if better."""
-        channels, neurons = lesson.rows.shape[1], self.n_neurons
-        excerpt = lesson.excerpt(growth.MAX_ROWS, self.washout_)
+        channels, neurons = training.rows.shape[1], self.n_neurons
+        excerpt = training.excerpt(growth.MAX_ROWS, self.washout_)
         own_matrices = self.W is not None or self.W_in is not None
 
         def attempt(depth: int, surplus: float) -> tuple[Reservoir, ReadoutFit]:
@@ -189,7 +191,7 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
                 )
             if rule := self._rule():
                 r = adapted(r if own_matrices else contractive(r), rule, excerpt)
-            return r, self._readout(r, lesson)
+            return r, self._readout(r, training)
 
         if own_matrices or self.embedding is not None:
             return attempt(self._depth(self.embedding or 0, channels), growth.SURPLUS)
@@ -201,11 +203,11 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
         return min(attempts, key=lambda pair: pair[1].held_out_loss)
 
     def _best_loop(
-        self, lesson: Lesson, rng: np.random.Generator, progress: Progress
+        self, training: TrainingSet, rng: np.random.Generator, progress: Progress
     ) -> tuple[DelayLoop, ReadoutFit]:
         """The best on the held-out rows of some delay loops, with its readout."""
-        excerpt, tried = lesson.excerpt(growth.MAX_ROWS, self.washout_), []
-        make = partial(self._loop, rng, lesson.rows, usual_width=12)
+        excerpt, tried = training.excerpt(growth.MAX_ROWS, self.washout_), []
+        make = partial(self._loop, rng, training.rows, usual_width=12)
         for number, (rho, usual) in enumerate(LOOP_TRIALS, 1):
             setting = usual | {"input_scaling": rho * self.input_scaling}
             loop = make(neurons=min(self.n_neurons, SEARCH_NEURONS), **setting)
@@ -214,24 +216,24 @@ class ReservoirRegressor(RegressorMixin, Refittable):  # type: ignore[misc]
         _, setting, loop = min(tried, key=lambda trial: trial[0])
         if self.n_neurons > SEARCH_NEURONS:
             loop = make(**setting)
-        return loop, self._readout(loop, lesson)
+        return loop, self._readout(loop, training)
 
-    def _readout(self, r: AnyReservoir, lesson: Lesson) -> ReadoutFit:
-        seen = batches(Pool(r), lesson, r.nodes)
+    def _readout(self, r: AnyReservoir, training: TrainingSet) -> ReadoutFit:
+        seen = batches(Pool(r), training, r.nodes)
         return fit_readout(seen, r.linear_nodes, self._ridge(), self._headroom())
 
-    def _refined(self, r: AnyReservoir, fit: ReadoutFit, lesson: Lesson) -> ReadoutFit:
+    def _refined(self, r: AnyReservoir, fit: ReadoutFit, training: TrainingSet) -> ReadoutFit:
         """The readout of slow features, or the mixture, where the settings ask for one."""
         if self.slow_features:
-            seen = batches(Pool(r), lesson, r.nodes)
+            seen = batches(Pool(r), training, r.nodes)
             return slow_readout(seen, fit, self.slow_features, self._headroom())
         if self.experts == 1:
             return fit
-        excerpt = lesson.excerpt(growth.MAX_ROWS, self.washout_)
+        excerpt = training.excerpt(growth.MAX_ROWS, self.washout_)
         shaping = excerpt.scored & ~excerpt.held_out
         states = reservoir_states(r, excerpt.rows, excerpt.marks)[shaping]
         gate = choose_gate(states, excerpt.targets[shaping], fit.readout, self.experts)
-        return fit_mixture(batches(Pool(r), lesson, r.nodes), gate, fit)
+        return fit_mixture(batches(Pool(r), training, r.nodes), gate, fit)
 
     def _check_settings(self) -> None:
         self._check_reservoir_settings()

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from bitpond.learn.lesson import Lesson
 from bitpond.learn.network.wiring import delay_line, delay_reservoir
+from bitpond.learn.training_set import TrainingSet
 from bitpond.model import Reservoir
 from bitpond.model.base.spec import Ints
 from bitpond.model.core.kernel import reservoir_states
@@ -35,7 +35,7 @@ MAX_ROWS = 10_000
 
 def grow(
     proposer: Proposer,
-    lesson: Lesson,
+    training: TrainingSet,
     neurons: int,
     surplus: float,
     progress: Callable[[float], None],
@@ -51,15 +51,15 @@ def grow(
         proposer.rng,
     )
     tables = activation_tables(ACTIVATIONS)
-    shaping = np.flatnonzero(lesson.scored & ~lesson.held_out)
+    shaping = np.flatnonzero(training.scored & ~training.held_out)
     size, nodes = (
         channels * (depth + 1),
         channels + neurons + min(int(surplus * (neurons - channels * depth)), MAX_SURPLUS),
     )
-    states = np.zeros((len(lesson.rows), nodes), np.int16, order="F")
+    states = np.zeros((len(training.rows), nodes), np.int16, order="F")
     line = delay_reservoir(arithmetic, channels, depth)
-    states[:, :size] = reservoir_states(line, lesson.rows, lesson.marks)[:, :size]
-    residual = Residual(lesson.targets[shaping], nodes, WARINESS[arithmetic.kind], rng)
+    states[:, :size] = reservoir_states(line, training.rows, training.marks)[:, :size]
+    residual = Residual(training.targets[shaping], nodes, WARINESS[arithmetic.kind], rng)
     residual.absorb(states[shaping, :size])
 
     def run(candidates: dict[str, Any]) -> Ints:
@@ -76,7 +76,7 @@ def grow(
             "tables": tables,
         }
         trial = Reservoir(**candidates | shared | {"sources": renumbered})
-        return reservoir_states(trial, states[:, read], lesson.marks)[:, len(read) :]
+        return reservoir_states(trial, states[:, read], training.marks)[:, len(read) :]
 
     per_round = min(-(-(nodes - size) // ROUNDS), 16)
     count = min(CANDIDATES + 4 * (per_round - 1), MAX_CHANNELS // proposer.fan_in)
@@ -100,7 +100,7 @@ def grow(
         progress(size / nodes)
     fields = {name: np.concatenate([winners[name] for winners in kept]) for name in kept[0]}
     penalty = residual.caution() / len(shaping)
-    fields = prune(fields, states[shaping], lesson.targets[shaping], penalty, channels + neurons)
+    fields = prune(fields, states[shaping], training.targets[shaping], penalty, channels + neurons)
     delays = delay_line(channels, depth)
     return Reservoir(
         arithmetic=arithmetic, channels=channels, delays=delays, tables=tables, **fields

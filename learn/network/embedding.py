@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bitpond.learn.lesson import Lesson
 from bitpond.learn.readout.fit import filter_errors
 from bitpond.learn.readout.ridge import Moments
+from bitpond.learn.training_set import TrainingSet
 from bitpond.model import Fixed
 from bitpond.model.core.kernel import reservoir_states
 
@@ -19,16 +19,16 @@ def usual_depth(channels: int, neurons: int) -> int:
     return min(USUAL_DEPTH, neurons // 4) // channels
 
 
-def filter_depth(lesson: Lesson, neurons: int) -> tuple[int, float]:
+def filter_depth(training: TrainingSet, neurons: int) -> tuple[int, float]:
     """The depth that a linear filter wants, as for a long season, and its mean log error there."""
-    channels, scored = lesson.rows.shape[1], lesson.scored
+    channels, scored = training.rows.shape[1], training.scored
     usual = usual_depth(channels, neurons)
     deepest = min(neurons // 2, int(scored.sum()) // 10, MOST_DELAYS) // channels
     if deepest <= usual:
         return usual, np.inf
     line = delay_reservoir(Fixed(), channels, deepest)
-    states = reservoir_states(line, lesson.rows, lesson.marks)
-    moments = Moments(line.nodes).add(states[scored], lesson.targets[scored])
+    states = reservoir_states(line, training.rows, training.marks)
+    moments = Moments(line.nodes).add(states[scored], training.targets[scored])
     errors = filter_errors(moments, line.nodes).min(axis=0)[channels - 1 :: channels]
     depths, losses = np.arange(usual, deepest + 1), np.log(errors[usual:]).mean(axis=1)
     # A step must pay for its neurons: little up to the usual depth, and more beyond it.

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from bitpond.learn.lesson import Lesson
 from bitpond.learn.network.wiring import unread
+from bitpond.learn.training_set import TrainingSet
 from bitpond.model import Lms, Readout, Reservoir, Stdp
 from bitpond.model.base.spec import Floats, Ints, check_range
 from bitpond.model.core.forecaster import RESIDUE_BITS
@@ -72,8 +72,8 @@ def rescaled(readout: Readout, shifts: Ints) -> Readout:
     )
 
 
-def adapted(reservoir: Reservoir, rule: Stdp, lesson: Lesson) -> Reservoir:
-    """A reservoir after STDP has run over a lesson's inputs."""
+def adapted(reservoir: Reservoir, rule: Stdp, training: TrainingSet) -> Reservoir:
+    """A reservoir after STDP has run over a training set's inputs."""
     model: Any = unread(reservoir).replace(stdp=rule).model()
-    model.run(lesson.rows, lesson.marks)
+    model.run(training.rows, training.marks)
     return model.learnt().reservoir

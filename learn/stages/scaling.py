@@ -54,7 +54,7 @@ class Scaling:
         forecasts = {lead: m for m, lead in self.leads.items()}
         return tuple(forecasts.get((c, 1), NONE) for c in range(len(self.inputs)))
 
-    def lesson(self, x: Floats, y: Floats, marks: Ints) -> tuple[Ints, Floats]:
+    def training_set(self, x: Floats, y: Floats, marks: Ints) -> tuple[Ints, Floats]:
         """What the reservoir will be given, and what the readout should then make."""
         words, _ = to_words(x, self.inputs, self.word_bits)
         rows = differences(words, marks, self.differenced).clip(-FULL_SCALE - 1, FULL_SCALE)

@@ -17,7 +17,7 @@ HELD_OUT_BLOCKS = 10
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """Input rows with their marks and targets.
 
     `scored` rows are those past the washout. Those of them that are `held_out` never shape the
@@ -30,7 +30,7 @@ class Lesson:
     scored: np.ndarray
     held_out: np.ndarray
 
-    def excerpt(self, size: int, washout: int) -> "Lesson":
+    def excerpt(self, size: int, washout: int) -> "TrainingSet":
         """About `size` rows, in windows spread over the whole, each with its own washout."""
         if len(self.rows) <= size:
             return self
@@ -44,7 +44,7 @@ class Lesson:
         marks[:, -1] = Mark.END_SEQUENCE
         picks = picks.ravel()
         held_out = self.held_out[picks] & settled.ravel()
-        return Lesson(
+        return TrainingSet(
             self.rows[picks], marks.ravel(), self.targets[picks], settled.ravel(), held_out
         )
 
@@ -75,12 +75,12 @@ def past_washout(xs: list[Floats], washout: int) -> np.ndarray:
 
 
 def batches(
-    runner: Pool | Backend, lesson: Lesson, nodes: int
+    runner: Pool | Backend, training: TrainingSet, nodes: int
 ) -> Iterator[tuple[Ints, Floats, Any]]:
     """The states, targets and held-out flags of the scored rows, a part at a time."""
     size = max(1, BATCH_STATES // nodes)
-    for start in range(0, len(lesson.rows), size):
+    for start in range(0, len(training.rows), size):
         part = slice(start, start + size)
-        states = runner.run(lesson.rows[part], lesson.marks[part], states=True).states
-        scored = lesson.scored[part]
-        yield states[scored], lesson.targets[part][scored], lesson.held_out[part][scored]
+        states = runner.run(training.rows[part], training.marks[part], states=True).states
+        scored = training.scored[part]
+        yield states[scored], training.targets[part][scored], training.held_out[part][scored]
