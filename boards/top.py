@@ -9,7 +9,7 @@ from amaranth.lib.cdc import FFSynchronizer
 from bitpond.hdl import hardware
 from bitpond.hdl.export.verilog import to_verilog
 from bitpond.hdl.link.link import Link
-from bitpond.model import Core, InputError
+from bitpond.model import Core, InputError, engine_of
 from bitpond.model.engines.footprint import Footprint
 from bitpond.model.protocol import BAUDS, MAX_FRAME
 
@@ -77,7 +77,7 @@ def buffer_bytes(core: Core, board: Board) -> int:
     if size > MAX_BUFFER:
         most = MAX_BUFFER - 2 * MAX_FRAME - 1
         raise InputError(f"the serial link takes rows of up to {most:,} bytes, not {row_bytes:,}")
-    family, own = board.family(), core.footprint(1)
+    family, own = board.family(), engine_of(core, 1).footprint()
     while size < board.buffer_bytes:
         rams = family.usage(own + link_footprint(board, 2 * size))[1]
         if rams > family.capacity[1] and board.buffer_ram != "huge":

@@ -2,7 +2,7 @@
 
 from bitpond.boards.catalog import find_board
 from bitpond.boards.top import link_verilog, timings
-from bitpond.model import Design
+from bitpond.model import Design, engine_of
 from bitpond.sim.emulator import Emulator, UartBoard
 
 from .backends import announce_yosys
@@ -22,4 +22,6 @@ def emulate(
     announce_yosys(progress)
     progress("Compiling the board's Verilog")
     verilog = link_verilog(design.core, board, timing, lanes).encode()
-    return Emulator(UartBoard(verilog, timing.mhz * 1e6 / timing.baud), design.core.slowest_row())
+    return Emulator(
+        UartBoard(verilog, timing.mhz * 1e6 / timing.baud), engine_of(design.core).slowest_row()
+    )

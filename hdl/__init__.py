@@ -1,6 +1,6 @@
 """Amaranth components, and their export as Verilog."""
 
-from .core.ports import CoreHardware
+from .core import CoreHardware
 from .kinds import hardware
 
 __all__ = ["CoreHardware", "hardware"]

@@ -9,7 +9,7 @@ from bitpond.model.stdp.spec import GATE_SEED, Stdp
 from .base.memory import Contents, ram
 from .base.pipeline import counter, history, staged
 from .bitstream import Counter, Multiplier, Sng
-from .core.ports import CoreHardware
+from .core import CoreHardware
 from .lfsr import shared_number
 from .stdp.synapse import Activity, nudged, random_source, votes
 
@@ -19,12 +19,8 @@ class DenseHardware(CoreHardware):
 
     core: Dense
 
-    def __init__(self, core: Dense, lanes: int) -> None:
-        super().__init__(core)
-        self._lanes = lanes
-
     def elaborate(self, platform: object) -> Module:
-        m, core, lanes = Module(), self.core, self._lanes
+        m, core, lanes = Module(), self.core, self.engine.lanes
         (neurons, inputs), bits = core.weights.shape, core.length.bit_length() - 1
         m.submodules.contents = contents = Contents(self.regions, self.bus_signature)
         wiring.connect(m, wiring.flipped(self.bus), contents.bus)

@@ -1,25 +1,33 @@
-"""The hardware for each kind of core."""
+"""The component that implements each engine."""
 
-from bitpond.model import Core
+from collections.abc import Callable
+from typing import Any
 
-from .core.classifier import ClassifierHardware
-from .core.forecaster import ForecasterHardware
-from .core.ports import CoreHardware
-from .delay.classifier import DelayClassifierHardware
+from bitpond.model import Core, Engine, engine_of
+from bitpond.model.engines.dense import SerialDense
+from bitpond.model.engines.frame import FrameClassifier
+from bitpond.model.engines.pll import SerialPllMatcher, SerialPllMemory
+from bitpond.model.engines.serial import SerialClassifier, SerialForecaster
+
+from .core import CoreHardware
 from .dense import DenseHardware
+from .engines.classifier import ClassifierHardware
+from .engines.forecaster import ForecasterHardware
+from .engines.frame import FrameHardware
 from .pll.matcher import PllMatcherHardware
 from .pll.memory import PllMemoryHardware
+
+COMPONENTS: dict[type[Engine[Any]], Callable[[Any], CoreHardware]] = {
+    SerialForecaster: ForecasterHardware,
+    SerialClassifier: ClassifierHardware,
+    FrameClassifier: FrameHardware,
+    SerialDense: DenseHardware,
+    SerialPllMemory: PllMemoryHardware,
+    SerialPllMatcher: PllMatcherHardware,
+}
 
 
 def hardware(core: Core, lanes: int | None = None) -> CoreHardware:
     """The Amaranth component for a core, with `lanes` of its datapath side by side."""
-    name = type(core).__name__.removesuffix("Core") + "Hardware"
-    kinds = (
-        ClassifierHardware,
-        ForecasterHardware,
-        DelayClassifierHardware,
-        DenseHardware,
-        PllMatcherHardware,
-        PllMemoryHardware,
-    )
-    return next(k for k in kinds if k.__name__ == name)(core, core.lanes(lanes))  # type: ignore[arg-type]
+    engine = engine_of(core, lanes)
+    return COMPONENTS[type(engine)](engine)

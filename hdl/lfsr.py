@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bitpond.model.base.spec import check_range
-from bitpond.model.network.lfsr import taps
+from bitpond.model.lfsr import taps
 
 
 class Lfsr(wiring.Component):

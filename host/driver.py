@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bitpond.model import Backend, Core, LinkError, Trace
+from bitpond.model import Backend, Core, LinkError, Trace, engine_of
 from bitpond.model.base.spec import Ints
 from bitpond.model.engines.memory import STATES_COLUMN, bus_columns, plastic_columns
 from bitpond.model.protocol import BAUDS, IDENTITY, IDENTITY_COLUMN, MAX_FRAME, VERSION, Op
@@ -49,7 +49,7 @@ class BoardDriver(Backend):
         Only columns that differ are sent, and all are read back. The chip is reset. The change
         lasts until the FPGA is next configured.
         """
-        if core.shape_id() != self.core.shape_id():
+        if engine_of(core).shape_id() != engine_of(self.core).shape_id():
             raise LinkError("that design has another shape than the board's: build and flash it")
         self._store(core, self.read_columns())
         self.core = core
@@ -60,7 +60,7 @@ class BoardDriver(Backend):
 
     def read_columns(self) -> dict[int, Ints]:
         """The chip's present contents, by bus column."""
-        sizes = {n: len(words) for n, words in bus_columns(self.core.regions()).items()}
+        sizes = {n: len(words) for n, words in bus_columns(engine_of(self.core).regions()).items()}
         if not sizes:
             return {}
         commands = [part for n, size in sizes.items() for part in _reading(n, size)]
@@ -90,17 +90,18 @@ class BoardDriver(Backend):
     def _check_design(self) -> None:
         identity = self._exchange(*_reading(IDENTITY_COLUMN, IDENTITY.size // 2))[1:]
         version, size_bits, shape_id = IDENTITY.unpack(identity.tobytes())
-        if version != VERSION or shape_id != self.core.shape_id():
+        if version != VERSION or shape_id != engine_of(self.core).shape_id():
             raise LinkError(
                 f"the board holds another design (shape {shape_id.hex()}, link version {version}; "
-                f"this one is {self.core.shape_id().hex()}, {VERSION}): build and flash this one"
+                f"this one is {engine_of(self.core).shape_id().hex()}, {VERSION}): "
+                "build and flash this one"
             )
         self._transport.window = (1 << size_bits) - MAX_FRAME - 1
         held = self.read_columns()
         if self._loads:
             self._store(self.core, held)
         elif set(_differing(self.core, held)).difference(
-            *plastic_columns(self.core.regions()).values()
+            *plastic_columns(engine_of(self.core).regions()).values()
         ):
             raise LinkError(
                 "the board holds another design, of the same shape but with other weights: "
@@ -177,14 +178,14 @@ def connect(core: Core, port: str, *, baud: int | None = None, load: bool = Fals
 
 
 def _learnt(core: Core, held: dict[int, Ints]) -> Core:
-    regions = core.regions()
+    regions = engine_of(core).regions()
     plastic = plastic_columns(regions).items()
     fields = {name: regions[name].unpack([held[n] for n in columns]) for name, columns in plastic}
-    return core.with_learnt(fields) if fields else core
+    return engine_of(core).with_learnt(fields) if fields else core
 
 
 def _differing(core: Core, held: dict[int, Ints]) -> dict[int, Ints]:
-    wanted = bus_columns(core.regions())
+    wanted = bus_columns(engine_of(core).regions())
     return {n: words for n, words in wanted.items() if not np.array_equal(words, held[n])}
 
 

@@ -8,21 +8,28 @@ from .base.errors import (
     MissingExtra,
     ToolError,
 )
+from .core.backend import Backend
 from .core.classifier import Classifier
-from .core.delay_classifier import DelayClassifier
-from .core.forecaster import Forecaster, Gate, Lms, Readout
-from .core.ports import Backend, Mark, Ports, Trace
+from .core.forecaster import Forecaster
+from .core.ports import Mark, Meaning, Ports, Trace
 from .core.spec import Core
 from .delay.spec import DelayLoop
 from .dense.spec import Dense
 from .design import Channel, Design
+from .engines.engine import Engine
 from .front_end import Cochlea, Columns, Pixels
+from .kinds import engine_of
 from .network.arithmetic import Fixed, Stochastic
 from .network.matrices import from_matrices, spectral_radius
 from .network.spec import Reservoir
 from .pll.matcher import PllMatcherCore
 from .pll.memory import PllMemoryCore
-from .stdp.spec import Stdp, Synapse
+from .readout.spec import Gate, Lms, Readout
+from .stdp.spec import Stdp
+from .stdp.synapse import Synapse
+
+DelayClassifier = Classifier
+"""A classifier whose reservoir is a `DelayLoop`."""
 
 __all__ = [
     "Backend",
@@ -37,6 +44,7 @@ __all__ = [
     "DelayLoop",
     "Dense",
     "Design",
+    "Engine",
     "Fixed",
     "Forecaster",
     "Gate",
@@ -44,6 +52,7 @@ __all__ = [
     "LinkError",
     "Lms",
     "Mark",
+    "Meaning",
     "MissingExtra",
     "Pixels",
     "PllMatcherCore",
@@ -56,6 +65,7 @@ __all__ = [
     "Synapse",
     "ToolError",
     "Trace",
+    "engine_of",
     "from_matrices",
     "spectral_radius",
 ]

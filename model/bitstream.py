@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .base.spec import Floats, Ints, check_range
-from .network.lfsr import taps
+from .lfsr import taps
 
 Stream: TypeAlias = NDArray[np.bool_]
 

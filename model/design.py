@@ -3,7 +3,7 @@
 import json
 import warnings
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, JsonValue, model_validator
@@ -12,23 +12,16 @@ from .base.errors import ClippingWarning, InputError
 from .base.files import write_file
 from .base.signals import as_sequences
 from .base.spec import Floats, Ints, Spec, check_range, check_shape, signed_range
-from .core.classifier import Classifier, sequence_marks
-from .core.delay_classifier import DelayClassifier
+from .core.backend import Backend
+from .core.classifier import sequence_marks
 from .core.forecaster import NONE, Forecaster
-from .core.ports import Backend, Mark
-from .dense.spec import Dense
+from .core.ports import Mark
 from .front_end import FrontEnd
-from .pll.matcher import PllMatcherCore
-from .pll.memory import PllMemoryCore
+from .kinds import AnyCore
 
 FORMAT = 1
 MAX_FILE_BYTES = 256 << 20
 MAX_GENERATED = 100_000_000
-
-AnyCore: TypeAlias = Annotated[
-    Forecaster | Classifier | DelayClassifier | Dense | PllMemoryCore | PllMatcherCore,
-    Field(discriminator="kind"),
-]
 
 
 class Channel(Spec):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from bitpond.model import Backend, Core, ToolError, Trace
+from bitpond.model import Backend, Core, ToolError, Trace, engine_of
 from bitpond.model.base.spec import Ints, check_range
 from bitpond.model.core.classifier import sequence_marks
 
@@ -112,8 +112,9 @@ class Simulation(Backend):
 
     def __init__(self, core: Core, stalls: float = 0.0) -> None:
         super().__init__(core.ports)
+        self.engine = engine_of(core)
         check_range("the share of stalled clocks", stalls, 0, 0.99)
-        self._patience, self._stalls = core.slowest_row() + STALL_PERIOD, stalls
+        self._patience, self._stalls = self.engine.slowest_row() + STALL_PERIOD, stalls
         self._core = core
         self._rng = np.random.default_rng(0)
 
@@ -131,8 +132,8 @@ class Simulation(Backend):
             state_lanes=self.state_lanes,
             patience=self._patience,
             stalls=(self._rng.random((STALL_PERIOD, 2)) < self._stalls) @ np.array([1, 2]),
-            words=rows.astype(np.int64).reshape(-1, ports.beat_words),
-            marks=np.repeat(marks, ports.input_words // ports.beat_words).astype(np.int64),
+            words=rows.astype(np.int64).reshape(-1, self.engine.beat_words),
+            marks=np.repeat(marks, ports.input_words // self.engine.beat_words).astype(np.int64),
             sent_at=np.zeros(rows.size, np.int64),
             outputs=np.zeros(outputs, np.int64),
             lasts=np.zeros(outputs, np.int64),
@@ -146,7 +147,7 @@ class Simulation(Backend):
 
     def clocks(self) -> Clocks:
         """Count the clocks of a typical row in a steady stream."""
-        rows = self._core.typical_rows()
+        rows = self.engine.typical_rows()
         job = self.simulate(self.job(rows, sequence_marks([len(rows)])))
         starts = job.sent_at[: len(job.words) : len(job.words) // len(rows)]
         latency = job.tally[CLOCK] - job.tally[QUIET] - starts[-1]

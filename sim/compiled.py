@@ -6,9 +6,9 @@ from typing import Any
 from vcd import VCDWriter
 
 from bitpond.model import Core, ToolError
+from bitpond.model.base.jit import compiled
 from bitpond.model.base.spec import Ints
 from bitpond.model.engines.memory import WORD_BITS
-from bitpond.model.network.kernel import compiled
 
 from .bench import DRIVEN, WATCHED, Job, Simulation, drive, observe
 from .circuit import Circuit
@@ -24,7 +24,7 @@ class CompiledSimulation(Simulation):
         word_bits = {DRIVEN[-1]: self.ports.input_bits, WATCHED[-1]: WORD_BITS}
         self._circuit = Circuit(verilog, DRIVEN, WATCHED, word_bits=word_bits, probe=probe)
         data, states = (self._circuit.widths[name] for name in word_bits)
-        if data != self.ports.input_bits * self.ports.beat_words or states % WORD_BITS:
+        if data != self.ports.input_bits * self.engine.beat_words or states % WORD_BITS:
             raise ToolError("the Verilog's ports are not as wide as this design's")
         self.state_lanes = states // WORD_BITS
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from bitpond.model import ToolError
+from bitpond.model.base.jit import compiled
 from bitpond.model.base.spec import Ints
-from bitpond.model.network.kernel import compiled
 
 from .circuit import Circuit
 

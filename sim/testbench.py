@@ -5,7 +5,7 @@ from string import Template
 
 import numpy as np
 
-from bitpond.model import Core
+from bitpond.model import Core, engine_of
 from bitpond.model.base.spec import Ints
 from bitpond.model.core.ports import MARK_BITS
 from bitpond.model.engines.memory import WORD_BITS
@@ -15,20 +15,20 @@ def testbench_files(
     core: Core, rows: Ints, marks: Ints, module: str, state_lanes: int
 ) -> dict[str, str]:
     """The bench and the model's answers to some rows, by file name."""
-    ports = core.ports
+    ports, engine = core.ports, engine_of(core)
     outputs, states = core.model().run(rows, marks, states=True)
-    beats, shown = rows.reshape(-1, ports.beat_words), states.reshape(-1, state_lanes)
+    beats, shown = rows.reshape(-1, engine.beat_words), states.reshape(-1, state_lanes)
     lasts = np.broadcast_to(np.arange(ports.output_words) == ports.output_words - 1, outputs.shape)
     bench = Template((resources.files(__package__) / "testbench.v").read_text()).substitute(
         module=module,
         mark_bits=MARK_BITS,
-        inputs=rows.size // ports.beat_words,
+        inputs=rows.size // engine.beat_words,
         outputs=outputs.size,
         states=states.size // state_lanes,
         lanes=state_lanes,
         nodes=ports.states,
-        patience=core.slowest_row() + 1000,
-        input_bits=ports.input_bits * ports.beat_words,
+        patience=engine.slowest_row() + 1000,
+        input_bits=ports.input_bits * engine.beat_words,
         output_bits=ports.output_bits,
     )
     return {

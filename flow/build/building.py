@@ -14,7 +14,7 @@ from bitpond.flow.backends import announce_yosys
 from bitpond.flow.manifest import DESIGN_FILE, MANIFEST_FILE, Manifest, digest
 from bitpond.flow.progress import Progress, silent
 from bitpond.hdl.export.verilog import core_verilog
-from bitpond.model import Core, Design, Ports
+from bitpond.model import Core, Design, Ports, engine_of
 from bitpond.model.base.files import check_folder, write_files
 from bitpond.model.protocol import FRAME_EFFICIENCY
 from bitpond.sim.compiled import CompiledSimulation
@@ -93,7 +93,7 @@ def _project(
 ) -> Built:
     family, timing = board.family(), clocks[0]
     known = family.capacity[0] != UNKNOWN
-    guess = estimate(core, board, lanes if known else core.lanes(lanes))
+    guess = estimate(core, board, lanes if known else engine_of(core, lanes).lanes)
     link = link_verilog(core, board, timing, guess.lanes)
     progress("Estimating the area")
     used = synthesised_usage(board, link) or [getattr(guess, name) for name in RESOURCES]

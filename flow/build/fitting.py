@@ -10,7 +10,7 @@ from bitpond.boards.estimate import estimate
 from bitpond.boards.family import RESOURCES
 from bitpond.boards.top import Timing
 from bitpond.flow.progress import Progress
-from bitpond.model import Core, ToolError
+from bitpond.model import Core, ToolError, engine_of
 
 MISSES = 4
 NEAR_MISS, WORTH_A_PASS = 0.9, 1.12
@@ -41,7 +41,7 @@ def fit(
     for resource, available in zip(RESOURCES, board.family().capacity, strict=True):
         if (needed := getattr(guess, resource)) > HOPELESS * available:
             raise DoesNotFit(board, resource, f"about {needed:,}", available)
-    choices = [lanes] if lanes else [n for n in core.lane_counts() if n <= guess.lanes]
+    choices = [lanes] if lanes else [n for n in engine_of(core).lane_counts() if n <= guess.lanes]
     timing = _at_most(clocks, guess.clock_mhz) or clocks[-1]
     met, misses = None, 0
     for attempt in count():

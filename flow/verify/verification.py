@@ -7,7 +7,7 @@ from typing import Any
 from bitpond.flow.backends import SIMULATORS, open_backend, simulated_verilog
 from bitpond.flow.progress import Progress, silent
 from bitpond.host.driver import BoardDriver
-from bitpond.model import Core, Design, InputError, Mark
+from bitpond.model import Core, Design, InputError, Mark, engine_of
 from bitpond.model.base.files import check_file, write_file
 from bitpond.model.base.spec import Ints, check_range
 from bitpond.sim.compiled import CompiledSimulation
@@ -90,5 +90,6 @@ def _default_samples(
     if on not in CLOCK_BUDGETS:
         return max(FEWEST_SAMPLES, min(BOARD_SAMPLES, BOARD_STATES // design.core.ports.states))
     return max(
-        FEWEST_SAMPLES, min(USUAL_SAMPLES, CLOCK_BUDGETS[on] // design.core.rough_clocks(lanes))
+        FEWEST_SAMPLES,
+        min(USUAL_SAMPLES, CLOCK_BUDGETS[on] // engine_of(design.core, lanes).rough_clocks()),
     )

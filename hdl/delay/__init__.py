@@ -1,1 +1,1 @@
-"""The time-delay reservoir, and the frame engine that classifies with it."""
+"""The time-delay reservoir."""

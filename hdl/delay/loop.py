@@ -7,7 +7,7 @@ from amaranth import Array, Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitpond.hdl.base.beats import TAG, gathered, lanes_of, later, latest, pair_sums, with_past
+from bitpond.hdl.base.lanes import TAG, gathered, lanes_of, later, latest, pair_sums, with_past
 from bitpond.hdl.base.memory import lookup, ram
 from bitpond.hdl.base.pipeline import counter, flow, handshake, named, narrowed, staged
 from bitpond.hdl.network.reservoir import INPUT, STATE

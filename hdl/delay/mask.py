@@ -7,10 +7,10 @@ from amaranth import Array, Cat, Const, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from bitpond.hdl.base.beats import TAG, lanes_of, later, pair_sums, table
+from bitpond.hdl.base.lanes import TAG, lanes_of, later, pair_sums, table
 from bitpond.hdl.base.pipeline import counter, handshake, staged
 from bitpond.model import DelayLoop
-from bitpond.model.delay.spec import WIRED_GROUPS
+from bitpond.model.engines.loop import WIRED_GROUPS
 from bitpond.model.engines.memory import address_bits
 from bitpond.model.network.arithmetic import STATE_BITS
 

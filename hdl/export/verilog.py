@@ -11,7 +11,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bitpond.hdl.base.pipeline import Dsp
-from bitpond.hdl.core.ports import CoreHardware
+from bitpond.hdl.core import CoreHardware
 from bitpond.hdl.kinds import hardware
 from bitpond.model import Core, InputError
 from bitpond.model.core.ports import MARK_BITS

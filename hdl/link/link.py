@@ -17,10 +17,10 @@ from amaranth import (
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitpond.hdl.base.beats import gathered
+from bitpond.hdl.base.lanes import gathered
 from bitpond.hdl.base.memory import BUS_LATENCY
 from bitpond.hdl.base.pipeline import BYTES, counter, flow, handshake, history, staged
-from bitpond.hdl.core.ports import CoreHardware
+from bitpond.hdl.core import CoreHardware
 from bitpond.model.core.ports import MARK_BITS
 from bitpond.model.protocol import IDENTITY, IDENTITY_COLUMN, VERSION, Op
 
@@ -48,7 +48,7 @@ class Interpreter(wiring.Component):
         words, word, marks = handshake(0).create(), argument[-ports.input_bits :], op
         _, last_word = counter(m, ports.input_words, words.valid & words.ready)
         beats = words
-        if ports.whole_rows:
+        if core.engine.whole_rows:
             beats, marks = gathered(m, words, word, ports.input_words), Signal(MARK_BITS)
             word = beats.p
             with m.If(words.ready):
@@ -141,7 +141,7 @@ class Link(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         size_bits = self._buffer_bytes.bit_length() - 1
-        identity = IDENTITY.pack(VERSION, size_bits, self._core.core.shape_id())
+        identity = IDENTITY.pack(VERSION, size_bits, self._core.engine.shape_id())
         m.submodules.receiver = receiver = UartReceiver(self._divisor)
         m.submodules.transmitter = transmitter = UartTransmitter(self._divisor)
         m.submodules.transport = transport = Transport(self._buffer_bytes, self._ram_style)

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from bitpond.hdl.base.memory import lookup, ram, region_port, row_layout
 from bitpond.hdl.base.pipeline import counter, flow, handshake, history, staged
 from bitpond.model import Reservoir
-from bitpond.model.engines.memory import reservoir_regions
+from bitpond.model.engines.network import network_regions
 from bitpond.model.network.arithmetic import STATE_BITS
 
 from .activation import Activation, Leak
@@ -38,7 +38,7 @@ class ReservoirHardware(wiring.Component):
     knots: Any
 
     def __init__(self, spec: Reservoir, lanes: int = 1) -> None:
-        self._spec, self.regions = spec, reservoir_regions(spec)
+        self._spec, self.regions = spec, network_regions(spec)
         weights = row_layout(self.regions["weights"])
         self._mean = mean_datapath(spec.arithmetic, spec.fan_in, weights, lanes)
         super().__init__(

@@ -7,7 +7,7 @@ from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from bitpond.hdl.base.beats import lanes_of, stored, table
+from bitpond.hdl.base.lanes import lanes_of, stored, table
 from bitpond.hdl.base.memory import lookup
 from bitpond.hdl.base.pipeline import (
     MULTIPLY_LATENCY,

@@ -6,7 +6,7 @@ from amaranth import Array, Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitpond.hdl.base.beats import pair_sums
+from bitpond.hdl.base.lanes import pair_sums
 from bitpond.hdl.base.memory import region_port
 from bitpond.hdl.base.pipeline import (
     MULTIPLY_LATENCY,
@@ -19,6 +19,7 @@ from bitpond.hdl.base.pipeline import (
     staged,
     sum_shape,
 )
+from bitpond.model.engines.memory import Region
 from bitpond.model.pll.memory import PllMemoryCore, overlap_shift
 from bitpond.model.pll.spec import TABLE_BITS
 
@@ -45,8 +46,8 @@ class Coupling(wiring.Component):
     patterns: Any
     couplings: Any
 
-    def __init__(self, core: PllMemoryCore, lag: int) -> None:
-        self._core, count, regions = core, len(core.patterns), core.regions()
+    def __init__(self, core: PllMemoryCore, regions: dict[str, Region], lag: int) -> None:
+        self._core, count = core, len(core.patterns)
         self._overlap = sum_shape(signed(TABLE_BITS), core.pixels)
         self._lag = lag
         super().__init__(

@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 
 from bitpond.hdl.base.memory import Contents
 from bitpond.hdl.base.pipeline import MULTIPLY_LATENCY, counter, history, multiply, saturate, staged
-from bitpond.hdl.core.ports import CoreHardware
+from bitpond.hdl.core import CoreHardware
 from bitpond.model.pll.matcher import DETUNING_BITS, GAIN_FRACTION, PULL, PllMatcherCore
 
 from .bank import PllBank
@@ -15,9 +15,6 @@ class PllMatcherHardware(CoreHardware):
     """A step takes a clock for each pixel, and 15 more."""
 
     core: PllMatcherCore
-
-    def __init__(self, core: PllMatcherCore, lanes: int) -> None:
-        super().__init__(core)
 
     def elaborate(self, platform: object) -> Module:
         m, core, pixels = Module(), self.core, self.core.pixels

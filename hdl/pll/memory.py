@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 
 from bitpond.hdl.base.memory import Contents, attach
 from bitpond.hdl.base.pipeline import counter, history, staged
-from bitpond.hdl.core.ports import CoreHardware
+from bitpond.hdl.core import CoreHardware
 from bitpond.hdl.lfsr import Lfsr
 from bitpond.model.pll.memory import (
     NUDGE_LFSR,
@@ -25,13 +25,10 @@ class PllMemoryHardware(CoreHardware):
 
     core: PllMemoryCore
 
-    def __init__(self, core: PllMemoryCore, lanes: int) -> None:
-        super().__init__(core)
-
     def elaborate(self, platform: object) -> Module:
         m, core, pixels = Module(), self.core, self.core.pixels
         m.submodules.bank = bank = PllBank(pixels, Coupling.latency(core))
-        m.submodules.coupling = coupling = Coupling(core, bank.lag + 2)
+        m.submodules.coupling = coupling = Coupling(core, self.regions, bank.lag + 2)
         m.submodules.contents = contents = Contents(self.regions, self.bus_signature)
         wiring.connect(m, wiring.flipped(self.bus), contents.bus)
         attach(m, contents, coupling, "patterns", "couplings")

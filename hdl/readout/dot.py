@@ -18,8 +18,8 @@ from bitpond.hdl.base.pipeline import (
     sum_shape,
     wide_multiply,
 )
-from bitpond.model.core.forecaster import SHIFT_BITS
 from bitpond.model.engines.memory import Region
+from bitpond.model.readout.spec import SHIFT_BITS
 
 
 class Dot(wiring.Component):

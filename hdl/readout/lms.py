@@ -9,9 +9,9 @@ from amaranth.lib.wiring import In, Out
 from bitpond.hdl.base.memory import lookup, region_port, update_port
 from bitpond.hdl.base.pipeline import counter, handshake, history, multiply, saturate, staged
 from bitpond.hdl.network.reservoir import STATE
-from bitpond.model.core.forecaster import BIAS_FEATURES, RESIDUE_BITS, WEIGHT_BITS
 from bitpond.model.engines.memory import Region
 from bitpond.model.network.arithmetic import STATE_BITS
+from bitpond.model.readout.spec import BIAS_FEATURES, RESIDUE_BITS, WEIGHT_BITS
 
 
 class LmsHardware(wiring.Component):

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from bitpond.hdl.base.memory import ram
 from bitpond.hdl.base.pipeline import counter, flow, history, staged
 from bitpond.hdl.lfsr import Lfsr
-from bitpond.model.stdp.spec import GATE_SEED, RANDOM_BITS, SPIKE_SEED, Stdp, Synapse
+from bitpond.model.stdp.spec import GATE_SEED, RANDOM_BITS, SPIKE_SEED, Stdp, SynapseSpec
 
 
 def activity_layout(rule: Stdp) -> data.StructLayout:
@@ -59,7 +59,7 @@ class SynapseHardware(wiring.Component):
 
     LATENCY = 4
 
-    def __init__(self, spec: Synapse) -> None:
+    def __init__(self, spec: SynapseSpec) -> None:
         self._spec = spec
         super().__init__(
             {"pre": In(1), "post": In(1), "passed": Out(1), "weight": Out(8, init=spec.weight)}

@@ -22,10 +22,10 @@ from bitpond.model import Backend, DelayLoop, Design, Forecaster, InputError, Re
 from bitpond.model.base.signals import is_sequence_list
 from bitpond.model.base.spec import Floats, check_choice, check_range
 from bitpond.model.core.classifier import sequence_marks
-from bitpond.model.core.forecaster import MAX_GATE_NODES
 from bitpond.model.core.kernel import Pool, reservoir_states
 from bitpond.model.core.reservoir_core import AnyReservoir
 from bitpond.model.network.spec import MAX_FAN_IN
+from bitpond.model.readout.spec import MAX_GATE_NODES
 
 from .base import Progress, check_count, one_thread, shaped_like
 from .construction import SEARCH_NEURONS

@@ -7,7 +7,7 @@ import numpy as np
 from bitpond.model import InputError
 from bitpond.model.base.signals import as_sequences
 from bitpond.model.base.spec import Floats, check_range
-from bitpond.model.core.forecaster import MAX_OUTPUTS
+from bitpond.model.readout.spec import MAX_OUTPUTS
 
 
 def as_targets(y: Any, xs: list[Floats], listed: bool) -> tuple[list[Floats], list[str], bool]:

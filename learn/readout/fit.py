@@ -8,7 +8,7 @@ import numpy as np
 
 from bitpond.model import Gate, Readout
 from bitpond.model.base.spec import Floats, Ints, signed_range
-from bitpond.model.core.forecaster import BIAS_BITS, SHIFT_BITS, WEIGHT_BITS
+from bitpond.model.readout.spec import BIAS_BITS, SHIFT_BITS, WEIGHT_BITS
 
 from .ridge import Moments, Ridge, round_weights
 

@@ -8,7 +8,7 @@ from bitpond.learn.network.wiring import unread
 from bitpond.learn.training_set import TrainingSet
 from bitpond.model import Lms, Readout, Reservoir, Stdp
 from bitpond.model.base.spec import Floats, Ints, check_range
-from bitpond.model.core.forecaster import RESIDUE_BITS
+from bitpond.model.readout.spec import RESIDUE_BITS
 
 from .fit import FULL_POWER, Choice, integer_readout
 from .ridge import Moments, Ridge

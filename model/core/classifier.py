@@ -7,11 +7,10 @@ from pydantic import model_validator
 
 from bitpond.model.base.errors import InputError
 from bitpond.model.base.spec import IntArray, Ints, check_range, check_shape, signed_range
-from bitpond.model.engines.footprint import Footprint
-from bitpond.model.engines.memory import Region
+from bitpond.model.delay.spec import DelayLoop
 from bitpond.model.network.arithmetic import STATE_BITS
 
-from .ports import Backend, Mark, Ports
+from .ports import Mark, Meaning, Ports
 from .reservoir_core import ReservoirCore
 
 MAX_CLASSES = 256
@@ -31,13 +30,22 @@ class Classifier(ReservoirCore):
     the sequence. A segment's rows beyond 2**step_bits are left out, so that no sum can overflow.
     """
 
-    kind: Literal["classifier"] = "classifier"
+    kind: Literal["classifier", "delay"] = "classifier"
+    """Files call the classifier of a delay loop "delay"."""
     weights: IntArray
     weight_bits: int = 8
     step_bits: int = MAX_STEP_BITS
 
+    @model_validator(mode="before")
+    @classmethod
+    def _name_kind(cls, fields: Any) -> Any:
+        looped = isinstance(fields, dict) and isinstance(fields.get("reservoir"), DelayLoop)
+        return {"kind": "delay"} | fields if looped else fields
+
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.kind == "delay" and self.network:
+            raise InputError("a classifier of the delay kind needs a delay loop")
         if self.weights.ndim != 3:
             raise InputError("class weights must be indexed by segment, class and node")
         check_range("the number of segments", self.segments, 1, MAX_SEGMENTS)
@@ -69,42 +77,14 @@ class Classifier(ReservoirCore):
     @property
     def ports(self) -> Ports:
         r = self.reservoir
-        return Ports(r.channels, STATE_BITS, self.classes + 1, 64, r.nodes, per_sequence=True)
-
-    def regions(self) -> dict[str, Region]:
-        scores = Region({"weight": (self.weight_bits, self.weights.ravel())})
-        return super().regions() | {"readout": scores}
-
-    @property
-    def scores_in_logic(self) -> bool:
-        """Earlier segments' scores would take four block RAMs, which fixed point cannot spare."""
-        return (
-            self.network is not None
-            and self.network.arithmetic.kind == "fixed"
-            and self.classes <= 16
+        return Ports(
+            r.channels, STATE_BITS, self.classes + 1, 64, r.nodes, "sequence", Meaning.CLASS
         )
-
-    def footprint(self, lanes: int) -> Footprint:
-        sums = ((POOLED_BITS + self.step_bits, self.reservoir.nodes + 1),)
-        own = Footprint(560, 1 + (sums[0][0] > 16), sums, self.score_bits)
-        if self.segments > 1 and self.scores_in_logic:
-            own += Footprint(1.8 * self.score_bits * self.classes)
-        elif self.segments > 1:
-            own += Footprint(memories=((self.score_bits, self.classes),))
-        return super().footprint(lanes) + own
-
-    def structure(self) -> dict[str, Any]:
-        return super().structure() | self.model_dump(exclude={"reservoir", "weights"})
 
     def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
         starts = np.concatenate([[True], marks[:-1] & (Mark.END_SEGMENT | Mark.END_SEQUENCE) != 0])
         index = np.arange(len(rows))
         return index - np.maximum.accumulate(index * starts) >= 1 << self.step_bits
-
-    def model(self) -> Backend:
-        from .kernel import ClassifierModel  # Numba is slow to import
-
-        return ClassifierModel(self)
 
 
 def sequence_marks(lengths: list[int], segments: int = 1) -> Ints:

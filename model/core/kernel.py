@@ -6,17 +6,20 @@ import numpy as np
 from numba import uint64
 from numba.extending import overload
 
+from bitpond.model.base.jit import compiled, inlined
 from bitpond.model.base.spec import Ints
 from bitpond.model.delay.kernel import LoopPlan, advance_loop, loop_plan
 from bitpond.model.delay.spec import DelayLoop
 from bitpond.model.network.arithmetic import STATE_BITS
 from bitpond.model.network.definition import ONE
-from bitpond.model.network.kernel import Plan, advance, compiled, inlined, plan
-from bitpond.model.stdp.kernel import adapt_readout, adapt_synapses, forget, spiking
+from bitpond.model.network.kernel import Plan, advance, plan
+from bitpond.model.readout.kernel import adapt_readout
+from bitpond.model.stdp.kernel import adapt_synapses, forget, spiking
 
+from .backend import Backend
 from .classifier import POOLED_BITS, STEP_FEATURE, Classifier
 from .forecaster import Forecaster
-from .ports import Backend, Mark, Trace
+from .ports import Mark, Trace
 from .reservoir_core import AnyReservoir
 
 END_SEGMENT, END_SEQUENCE, FEED_BACK, FREEZE_SYNAPSES, FREEZE_READOUT = map(int, Mark)

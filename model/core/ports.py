@@ -1,17 +1,12 @@
-"""The outer shape that every kind of design has, and the interface that runs it."""
+"""The stream contract: what goes into every kind of design, and what comes out."""
 
 from dataclasses import dataclass
-from enum import IntFlag
-from typing import TYPE_CHECKING, NamedTuple
+from enum import Enum, IntFlag
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from bitpond.model.base.errors import InputError
-from bitpond.model.base.spec import Ints, check_range, check_shape, signed_range
-
-if TYPE_CHECKING:
-    from .spec import Core
+from bitpond.model.base.spec import Ints
 
 
 class Mark(IntFlag):
@@ -32,6 +27,13 @@ class Mark(IntFlag):
 MARK_BITS = len(Mark)
 
 
+class Meaning(Enum):
+    """What the words of an output row stand for."""
+
+    VALUES = "a value for each output"
+    CLASS = "a score for each class, and then the number of the first best one"
+
+
 @dataclass(frozen=True)
 class Ports:
     """Rows of signed words go in, and rows of signed words come out."""
@@ -42,15 +44,14 @@ class Ports:
     output_bits: int
     states: int
     """How many 16-bit states each input row leaves behind."""
-    per_sequence: bool = False
-    """Whether only rows that end a sequence are answered."""
-    whole_rows: bool = False
-    """Whether a transfer into the hardware carries a row, and not one word."""
+    rows_per_output: Literal[1, "sequence"] = 1
+    """How many input rows make one output row, which follows the last of them."""
+    meaning: Meaning = Meaning.VALUES
 
     @property
-    def beat_words(self) -> int:
-        """How many input words go in one transfer."""
-        return self.input_words if self.whole_rows else 1
+    def per_sequence(self) -> bool:
+        """Whether only rows that end a sequence are answered."""
+        return self.rows_per_output == "sequence"
 
     def answered(self, marks: Ints) -> np.ndarray:
         """For each input row, whether an output row follows."""
@@ -69,59 +70,3 @@ class Trace(NamedTuple):
 
     outputs: Ints
     states: Ints
-
-
-class Backend:
-    """A design, running: the model, a simulation of its hardware, or a board."""
-
-    batch_states = 1 << 26
-    """Long runs go in batches of this many state updates, to keep memory flat and Ctrl-C quick."""
-
-    def __init__(self, ports: Ports) -> None:
-        self.ports = ports
-
-    def on_progress(self, share: float) -> None:
-        """Told how much is done of a run that takes several batches. Replace it to listen."""
-
-    def reset(self) -> None:
-        """Return to the state at power-up, but for any weights that were learnt."""
-        raise NotImplementedError
-
-    def run(
-        self, inputs: ArrayLike, marks: ArrayLike | None = None, *, states: bool = False
-    ) -> Trace:
-        """Stream rows through the design, carrying on from where the last call left off."""
-        rows = np.asarray(inputs)
-        if rows.dtype.kind not in "iu":
-            raise InputError("input rows must be integers; `Design.encode` makes them")
-        check_shape("the input rows", rows, (len(rows), self.ports.input_words))
-        check_range("an input word", rows, *signed_range(self.ports.input_bits))
-        flags = np.zeros(len(rows), np.uint8) if marks is None else np.asarray(marks)
-        check_shape("the marks", flags, (len(rows),))
-        check_range("a mark", flags, 0, (1 << MARK_BITS) - 1)
-        rows, flags = np.ascontiguousarray(rows, np.int32), flags.astype(np.uint8)
-        size = max(1, self.batch_states // self.ports.states)
-        if len(rows) <= size:
-            return self._run(rows, flags, states)
-        trace = self.ports.empty_trace(flags, states)
-        answers = np.concatenate([[0], self.ports.answered(flags).cumsum()])
-        for start in range(0, len(rows), size):
-            end = min(start + size, len(rows))
-            part = self._run(rows[start:end], flags[start:end], states)
-            trace.outputs[answers[start] : answers[end]], trace.states[start:end] = part
-            self.on_progress(end / len(rows))
-        return trace
-
-    def step(self, row: ArrayLike, mark: int = 0) -> Trace:
-        """Run one row, and return its states too."""
-        return self.run(np.reshape(row, (1, -1)), [mark], states=True)
-
-    def learnt(self) -> "Core":
-        """The core with its weights as they are now. Learning lasts through `reset`."""
-        raise InputError("this back end cannot read weights: use the model or a serial port")
-
-    def close(self) -> None:
-        """Release whatever the back end holds."""
-
-    def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
-        raise NotImplementedError

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bitpond.model.base.jit import compiled, inlined
 from bitpond.model.base.spec import Ints
 from bitpond.model.network.arithmetic import STATE_BITS
-from bitpond.model.network.kernel import compiled, inlined
 
 from .spec import BLEND_BITS, LAG_FRACTION, LOOK_BACK, DelayLoop
 

@@ -7,8 +7,6 @@ from pydantic import model_validator
 
 from bitpond.model.base.errors import InputError
 from bitpond.model.base.spec import IntArray, Spec, check_range, check_shape, signed_range
-from bitpond.model.engines.footprint import Footprint
-from bitpond.model.engines.memory import address_bits
 from bitpond.model.network.spec import MAX_CHANNELS, MAX_FAN_IN, MAX_NEURONS
 
 WIDTHS = (5, 12)
@@ -20,8 +18,6 @@ LAG_FRACTION = 10
 MAX_REACH = 31
 BLEND_BITS = 3
 """An asynchronous readout interpolates between two nodes in steps of an eighth."""
-WIRED_GROUPS = 8
-"""A mask that takes at most so many clocks a frame is wires; a longer one is a table."""
 
 
 class DelayLoop(Spec):
@@ -103,18 +99,3 @@ class DelayLoop(Spec):
     def linear_nodes(self) -> int:
         """No node is a plain copy of an input, so a readout has nothing simpler than all."""
         return self.nodes
-
-    def footprint(self, lanes: int) -> Footprint:
-        """About what the loop takes, at so many nodes a clock."""
-        width, (nodes, fan_in), groups = self.width, self.sources.shape, self.nodes // lanes
-        digits = sum(int(tap).bit_count() for tap in self.taps)
-        choices = groups - 1 if groups <= WIRED_GROUPS else self.channels + 4
-        lane = width * (fan_in * (2 + 0.6 * choices) + 5) + 1.2 * digits * (width + 2)
-        lane += width * (self.reach.bit_length() + 6) * bool(self.slip)
-        shared = width * (1.5 * self.channels + len(self.taps) + self.difference + self.reach)
-        memories = [(width, 1 << width)] * lanes
-        memories += [(width * lanes, groups * frames) for frames in (self.delay_frames, 1)]
-        if groups > WIRED_GROUPS:
-            entry = width + fan_in * (address_bits(self.channels) + 3)
-            memories += [(entry, nodes // lanes)] * lanes
-        return Footprint(100 + shared + lanes * lane, memories=tuple(memories))

@@ -1,6 +1,6 @@
 """A fully connected stochastic layer."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,10 +8,8 @@ from pydantic import model_validator
 
 from bitpond.model.base.errors import InputError
 from bitpond.model.base.spec import IntArray, Ints, check_choice, check_range
-from bitpond.model.core.ports import Backend, Ports
+from bitpond.model.core.ports import Ports
 from bitpond.model.core.spec import Core
-from bitpond.model.engines.footprint import Footprint
-from bitpond.model.engines.memory import Region
 from bitpond.model.network.arithmetic import LENGTHS
 from bitpond.model.network.spec import MAX_CHANNELS
 from bitpond.model.stdp.spec import Stdp
@@ -77,40 +75,8 @@ class Dense(Core):
         neurons, inputs = self.weights.shape
         return Ports(inputs, 16, neurons, 32, inputs)
 
-    def regions(self) -> dict[str, Region]:
-        weights = {"weight": (self.length.bit_length(), self.weights.ravel())}
-        return {"weights": Region(weights, plastic=self.stdp is not None)}
-
-    def structure(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"weights"})
-
-    def with_learnt(self, regions: dict[str, dict[str, Ints]]) -> Self:
-        return self.replace(weights=regions["weights"]["weight"].reshape(self.weights.shape))
-
-    def lane_counts(self) -> list[int]:
-        return [1 << n for n in range(self.length.bit_length())]
-
-    def rough_clocks(self, lanes: int | None = None) -> int:
-        neurons, inputs = self.weights.shape
-        return int(
-            (neurons + 1) * (inputs * (self.length // self.lanes(lanes) + bool(self.stdp)) + 20)
-        )
-
-    def footprint(self, lanes: int) -> Footprint:
-        neurons, inputs = self.weights.shape
-        memories = [(self.length.bit_length(), inputs)] + [(5, inputs + neurons)] * 2 * bool(
-            self.stdp
-        )
-        cells = 250 + 5 * lanes + 300 * bool(self.stdp)
-        return super().footprint(lanes) + Footprint(cells, memories=tuple(memories))
-
     def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
         return np.asarray(((rows < 0) | (rows > self.length)).any(axis=1))
 
     def state_name(self, index: int) -> str:
         return f"input {index}"
-
-    def model(self) -> Backend:
-        from .kernel import DenseModel  # Numba is slow to import
-
-        return DenseModel(self)

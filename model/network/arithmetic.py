@@ -7,14 +7,12 @@ from pydantic import Field, model_validator
 
 from bitpond.model.base.errors import InputError
 from bitpond.model.base.spec import Ints, Spec, check_choice, check_range
-from bitpond.model.engines.footprint import Footprint
 
 LENGTHS = tuple(1 << bits for bits in range(4, 13))
 STATE_BITS = 16
 """States are signed fractions in words of this width, so 32,768 stands for 1."""
 NOISE_LFSRS = ((16, 0xB5A3), (15, 0x2C6D))
 """The widths and seeds of a noisy reservoir's data and weight LFSRs, whose periods are coprime."""
-MAX_NOISY_LANES = 32
 
 
 class Stochastic(Spec):
@@ -59,16 +57,6 @@ class Stochastic(Spec):
         """What one neuron's |weights| add up to."""
         return self.weight_unit
 
-    @property
-    def most_lanes(self) -> int:
-        """How far the hardware can be unrolled. Noisy lanes cannot share their comparators."""
-        return min(self.length, MAX_NOISY_LANES) if self.noisy else self.length
-
-    def footprint(self, fan_in: int, lanes: int) -> Footprint:
-        """About what the weighted mean's datapath takes."""
-        comparators = 1.15 * self.operand_bits * (2 * fan_in - 1)
-        return Footprint(80 * fan_in + lanes * (3 + (comparators if self.noisy else 1.45 * fan_in)))
-
 
 class Fixed(Spec):
     """Binary multipliers, with weights and states of `width` bits."""
@@ -100,10 +88,6 @@ class Fixed(Spec):
     def weight_budget(self) -> int:
         """What one neuron's |weights| add up to: just under 1, so that no sum overflows."""
         return self.weight_unit - 1
-
-    def footprint(self, fan_in: int, lanes: int) -> Footprint:
-        """About what the weighted mean's datapath takes."""
-        return Footprint(fan_in * (7 * self.width - 20), multipliers=fan_in)
 
 
 Arithmetic: TypeAlias = Annotated[Stochastic | Fixed, Field(discriminator="kind")]

@@ -5,14 +5,13 @@ source's level, and what a neuron answers depends only on that count. Both are t
 the tables would outgrow the processor's cache.
 """
 
-from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numba import uint64
 
+from bitpond.model.base.jit import compiled, inlined
 from bitpond.model.base.spec import Ints
 
 from .arithmetic import STATE_BITS, Stochastic
@@ -20,18 +19,6 @@ from .definition import ONE, activate, blend, noise_numbers, random_numbers
 from .spec import Reservoir
 
 TABLE_ENTRIES = 1 << 23
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def compiled(function: Function) -> Function:
-    """Compile with Numba, and keep the machine code between runs."""
-    return cast(Function, numba.njit(cache=True, nogil=True)(function))
-
-
-def inlined(function: Function) -> Function:
-    """Compile into each compiled caller."""
-    return cast(Function, numba.njit(inline="always")(function))
 
 
 class Plan(NamedTuple):

@@ -7,7 +7,6 @@ from pydantic import model_validator
 
 from bitpond.model.base.errors import InputError
 from bitpond.model.base.spec import IntArray, Spec, check_range, check_shape, signed_range
-from bitpond.model.engines.footprint import Footprint
 
 from .activation import SEGMENTS
 from .arithmetic import STATE_BITS, Arithmetic, check_weights
@@ -75,13 +74,6 @@ class Reservoir(Spec):
     def fan_in(self) -> int:
         """Synapses per active neuron."""
         return int(self.sources.shape[1])
-
-    def footprint(self, lanes: int) -> Footprint:
-        """About what the pipeline and its copies of the states take."""
-        arithmetic = self.arithmetic
-        widths = [arithmetic.state_bits] + [arithmetic.operand_bits] * self.fan_in
-        states = tuple((width, 2 * self.nodes) for width in widths)
-        return arithmetic.footprint(self.fan_in, lanes) + Footprint(340, 3, states)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

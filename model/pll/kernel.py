@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from bitpond.model.base.jit import compiled, inlined
 from bitpond.model.base.spec import Ints, signed_range
 from bitpond.model.bitstream import lfsr
-from bitpond.model.core.ports import Backend, Trace
-from bitpond.model.network.kernel import compiled, inlined
+from bitpond.model.core.backend import Backend
+from bitpond.model.core.ports import Trace
 
 from .matcher import DETUNING_BITS, GAIN_FRACTION, PULL, PllMatcherCore
 from .memory import (

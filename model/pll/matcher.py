@@ -1,14 +1,12 @@
 """A matcher of pairs of phase-locked loops under one master."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import model_validator
 
 from bitpond.model.base.errors import InputError
 from bitpond.model.base.spec import IntArray, check_range, signed_range
-from bitpond.model.core.ports import Backend, Ports
-from bitpond.model.engines.footprint import Footprint
-from bitpond.model.engines.memory import Region
+from bitpond.model.core.ports import Ports
 
 from .spec import PllCore
 
@@ -58,20 +56,3 @@ class PllMatcherCore(PllCore):
     @property
     def ports(self) -> Ports:
         return Ports(self.pixels, 16, self.pairs + len(VERDICT), 16, self.pixels)
-
-    def regions(self) -> dict[str, Region]:
-        return {"pattern": Region({"word": (16, self.pattern)})}
-
-    def structure(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"pattern"})
-
-    def rough_clocks(self, lanes: int | None = None) -> int:
-        return (self.steps + 4) * (self.pixels + 14)
-
-    def footprint(self, lanes: int) -> Footprint:
-        return super().footprint(lanes) + Footprint(250, 1, ((DETUNING_BITS + 1, self.pixels),))
-
-    def model(self) -> Backend:
-        from .kernel import PllMatcherModel  # Numba is slow to import
-
-        return PllMatcherModel(self)

@@ -1,15 +1,12 @@
 """An associative memory of fully coupled phase-locked loops."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-import numpy as np
 from pydantic import model_validator
 
 from bitpond.model.base.errors import InputError
-from bitpond.model.base.spec import IntArray, Ints, check_range, check_shape, signed_range
-from bitpond.model.core.ports import Backend, Ports
-from bitpond.model.engines.footprint import Footprint
-from bitpond.model.engines.memory import Region
+from bitpond.model.base.spec import IntArray, check_range, check_shape, signed_range
+from bitpond.model.core.ports import Ports
 
 from .spec import TABLE_BITS, PllCore
 
@@ -22,7 +19,6 @@ That is an eighth of a turn for black or white, and it takes no pixel past mid-g
 QUIET_BITS, QUIET_STEPS = 8, 4
 """The network has settled once every speed has been within +-2**8 for 4 steps."""
 VERDICT = ("nearest", "differing_pixels", "steps", "settled")
-TYPICAL_FLIPS, TYPICAL_STEPS = 0.25, 27
 
 
 class PllMemoryCore(PllCore):
@@ -67,36 +63,6 @@ class PllMemoryCore(PllCore):
     @property
     def ports(self) -> Ports:
         return Ports(self.pixels, 16, self.pixels + len(VERDICT), 16, self.pixels)
-
-    def regions(self) -> dict[str, Region]:
-        return {
-            "patterns": Region({f"white{p}": (1, row) for p, row in enumerate(self.patterns)}),
-            "couplings": Region({"weight": (16, self.couplings.ravel())}),
-        }
-
-    def structure(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"patterns", "couplings"})
-
-    def rough_clocks(self, lanes: int | None = None) -> int:
-        return (min(TYPICAL_STEPS, self.steps) + 5) * (self.pixels + self.couplings.size + 30)
-
-    def slowest_row(self) -> int:
-        return 2 * (self.steps + 5) * (self.pixels + self.couplings.size + 40)
-
-    def typical_rows(self) -> Ints:
-        """The patterns, with a quarter of their pixels flipped."""
-        rng, whites = np.random.default_rng(0), np.resize(self.patterns, (22, self.pixels))
-        flips = rng.permuted(np.indices(whites.shape)[1] < TYPICAL_FLIPS * self.pixels, axis=1)
-        return np.where(whites ^ flips, *signed_range(16)[::-1])
-
-    def footprint(self, lanes: int) -> Footprint:
-        tables = ((2 * TABLE_BITS, 1 << TABLE_BITS),)
-        return super().footprint(lanes) + Footprint(950 + 200 * len(self.patterns), 3, tables)
-
-    def model(self) -> Backend:
-        from .kernel import PllMemoryModel  # Numba is slow to import
-
-        return PllMemoryModel(self)
 
 
 def overlap_shift(pixels: int) -> int:

@@ -14,7 +14,6 @@ import numpy as np
 
 from bitpond.model.base.spec import Ints, check_range
 from bitpond.model.core.spec import Core
-from bitpond.model.engines.footprint import Footprint
 
 PHASE_BITS = 16
 RADIAN = 2**PHASE_BITS / (2 * np.pi)
@@ -51,11 +50,6 @@ class PllCore(Core):
         """Refuse a network beyond the limits."""
         check_range("the number of pixels", self.pixels, 2, MAX_PIXELS)
         check_range("the number of steps", self.steps, 8, MAX_STEPS)
-
-    def footprint(self, lanes: int) -> Footprint:
-        tables = ((2 * TABLE_BITS, 1 << TABLE_BITS),)
-        loops = Footprint(450, 2, tables + ((PHASE_BITS, self.pixels),) * 2)
-        return super().footprint(lanes) + loops
 
     def state_name(self, index: int) -> str:
         return f"the phase of loop {index}"

@@ -1,4 +1,4 @@
-"""The model of what learns on the chip: STDP and the LMS readout."""
+"""STDP, compiled."""
 
 from functools import cache
 from typing import Any, NamedTuple
@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bitpond.model.base.errors import InputError
+from bitpond.model.base.jit import compiled, inlined
 from bitpond.model.base.spec import Ints
 from bitpond.model.bitstream import lfsr
-from bitpond.model.core.forecaster import BIAS_FEATURES, RESIDUE_BITS
 from bitpond.model.network.definition import ONE
-from bitpond.model.network.kernel import Plan, compiled, inlined, tabulate
+from bitpond.model.network.kernel import Plan, tabulate
 
-from .spec import GATE_SEED, RANDOM_BITS, SPIKE_SEED, Stdp, Synapse
+from .spec import GATE_SEED, RANDOM_BITS, SPIKE_SEED, Stdp, SynapseSpec
 
 
 class Spiking(NamedTuple):
@@ -69,7 +69,7 @@ def forget(s: Spiking) -> None:
     s.traces[:] = 0
 
 
-def run_synapse(synapse: Synapse, pre: Ints, post: Ints) -> tuple[Ints, Ints]:
+def run_synapse(synapse: SynapseSpec, pre: Ints, post: Ints) -> tuple[Ints, Ints]:
     """See `Synapse.run`."""
     if np.shape(pre) != np.shape(post) or np.ndim(pre) != 1:
         raise InputError("pre and post must be two spike trains of one length")
@@ -105,25 +105,3 @@ def adapt_synapses(p: Plan, s: Spiking, states: Ints, frozen: bool) -> None:
             p.weights[i, loser] -= np.sign(p.weights[i, loser])
             if len(p.counts):
                 tabulate(p.overlaps, p.weights[i], p.counts[i])
-
-
-@compiled
-def adapt_readout(
-    weights: Ints, biases: Ints, residues: Ints, m: int, states: Ints, error: int, shift: int
-) -> None:
-    """One LMS update of output m, in place; see `Lms`."""
-    error, nodes = min(max(error, -ONE), ONE - 1), weights.shape[1]
-    for n in range(nodes):
-        weights[m, n], residues[m, n] = _nudged(
-            weights[m, n], residues[m, n], error * states[n] >> shift
-        )
-    high, low = divmod(biases[m], BIAS_FEATURES[0])
-    high, residues[m, nodes] = _nudged(high, residues[m, nodes], error * BIAS_FEATURES[0] >> shift)
-    biases[m] = high * BIAS_FEATURES[0] + low
-
-
-@inlined
-def _nudged(weight: int, residue: int, step: int) -> tuple[int, int]:
-    limit = ONE << RESIDUE_BITS
-    whole = min(max((weight << RESIDUE_BITS) + residue + step, -limit), limit - 1)
-    return whole >> RESIDUE_BITS, whole & (1 << RESIDUE_BITS) - 1

@@ -14,11 +14,11 @@ from designs import (
 from proofs import holds
 
 from bitpond.hdl import hardware
-from bitpond.hdl.base.beats import gathered
+from bitpond.hdl.base.lanes import gathered
 from bitpond.hdl.base.pipeline import counter, handshake, history, piped, staged
 from bitpond.hdl.link.frames import FrameReceiver
 from bitpond.hdl.link.ring import Ring
-from bitpond.model import Fixed
+from bitpond.model import Fixed, engine_of
 from bitpond.model.protocol import FLAG
 
 TINY = {"arithmetic": Fixed(width=6), "delays": 0, "active": 1, "fan_in": 1}
@@ -41,7 +41,7 @@ def core_keeps_count(core, most_behind):
         m.d.sync += [chip.i.valid.eq(valid), chip.i.p.eq(word)]
     m.d.comb += chip.o.ready.eq(ready)
     taken, sent = chip.i.valid & chip.i.ready, chip.o.valid & ready
-    row = taken & counter(m, ports.input_words // ports.beat_words, taken)[1]
+    row = taken & counter(m, ports.input_words // engine_of(core).beat_words, taken)[1]
     asked = row & (chip.i.p.marks.end_sequence | (not ports.per_sequence))
     last, owed = counter(m, ports.output_words, sent)[1], Signal(range(most_behind + 2))
     m.d.sync += owed.eq(owed + asked - (sent & last))

@@ -10,7 +10,7 @@ from wires import SimulatedWire, fresh_board
 from bitpond.boards.catalog import BOARDS
 from bitpond.boards.top import Timing, link_verilog
 from bitpond.host.driver import BoardDriver, connect
-from bitpond.model import Fixed, LinkError
+from bitpond.model import Fixed, LinkError, engine_of
 from bitpond.model.protocol import Frame, Kind
 from bitpond.sim.emulator import UartBoard
 from bitpond.sim.equivalence import Comparison, compare
@@ -34,7 +34,7 @@ def assert_runs(core, driver, samples, seed=0):
 def test_states_and_outputs_over_the_link(name):
     core, _, driver = driver_for(name)
     assert compare(core, driver, *stimulus(core.ports, 60), reset_at=25) == Comparison(60, 0, None)
-    assert_runs(driver.learnt(), driver, min(500, 50_000 // core.rough_clocks()))
+    assert_runs(driver.learnt(), driver, min(500, 50_000 // engine_of(core).rough_clocks()))
 
 
 @pytest.mark.parametrize("name", ["learner", "dense"])
@@ -66,7 +66,7 @@ def test_a_new_design_of_the_same_shape_loads_and_a_board_reset_is_noticed():
     other = next(
         candidate
         for seed in range(2, 50)
-        if (candidate := random_forecaster(seed)).shape_id() == core.shape_id()
+        if engine_of(candidate := random_forecaster(seed)).shape_id() == engine_of(core).shape_id()
     )
     with pytest.raises(LinkError, match="same shape but with other weights"):
         BoardDriver(other, wire)

@@ -7,7 +7,7 @@ from designs import CORES, design_of, random_reservoir
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from bitpond.model import ClippingWarning, Design, InputError
+from bitpond.model import ClippingWarning, Design, InputError, engine_of
 from bitpond.model.base.files import write_files
 from bitpond.sim.vectors import stimulus
 
@@ -87,7 +87,11 @@ def test_input_beyond_the_range_saturates_and_is_counted():
 def test_the_shape_id_ignores_contents_and_the_design_id_does_not():
     core = CORES["stochastic"]()
     other = core.replace(readout=core.readout.replace(shifts=core.readout.shifts + 1))
-    assert other.shape_id() == core.shape_id() != CORES["fixed"]().shape_id()
+    assert (
+        engine_of(other).shape_id()
+        == engine_of(core).shape_id()
+        != engine_of(CORES["fixed"]()).shape_id()
+    )
     assert other.design_id() != core.design_id()
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bitpond.model import Design
+from bitpond.model import Design, engine_of
 from bitpond.model.base.spec import Later, Spec
 from bitpond.model.engines.memory import bus_columns
 
@@ -17,11 +17,11 @@ SAVED = sorted((Path(__file__).parent / "saved").glob("*.design.json"))
 def test_saved_files_keep_their_ids_and_their_ram(path):
     pinned = json.loads(path.with_name(path.name.replace(".design", ".identity")).read_text())
     core = Design.load(path).core
-    regions = core.regions()
+    regions = engine_of(core).regions()
     layout = [[name, r.rows, list(map(list, r.widths.items()))] for name, r in regions.items()]
     image = json.dumps({n: words.tolist() for n, words in bus_columns(regions).items()})
     assert core.design_id() == pinned["design_id"]
-    assert core.shape_id().hex() == pinned["shape_id"]
+    assert engine_of(core).shape_id().hex() == pinned["shape_id"]
     assert layout == pinned["regions"]
     assert hashlib.sha256(image.encode()).hexdigest()[:16] == pinned["ram"]
 

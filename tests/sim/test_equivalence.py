@@ -22,7 +22,7 @@ from hypothesis import strategies as st
 from strategies import reservoir_options, seeds
 
 from bitpond.hdl.export.verilog import core_verilog
-from bitpond.model import Fixed, InputError, Readout, Stochastic
+from bitpond.model import Fixed, InputError, Readout, Stochastic, engine_of
 from bitpond.model.core.classifier import sequence_marks
 from bitpond.sim.amaranth_sim import AmaranthSimulation
 from bitpond.sim.compiled import CompiledSimulation
@@ -48,7 +48,9 @@ def assert_equivalent(core, simulation, samples):
 def test_amaranths_simulator(name):
     core = CORES[name]()
     assert_equivalent(
-        core, AmaranthSimulation(core, stalls=0.3), min(25, 1500 // core.rough_clocks()) + 3
+        core,
+        AmaranthSimulation(core, stalls=0.3),
+        min(25, 1500 // engine_of(core).rough_clocks()) + 3,
     )
 
 
@@ -58,7 +60,7 @@ def test_the_verilog_under_cocotb_with_no_undefined_output_from_power_up(name):
     assert_equivalent(
         core,
         IcarusSimulation(core, verilog_of(name), 0.3),
-        min(40, 3000 // core.rough_clocks()) + 3,
+        min(40, 3000 // engine_of(core).rough_clocks()) + 3,
     )
 
 
@@ -67,7 +69,7 @@ def test_the_compiled_verilog_over_a_long_run(name):
     core = CORES[name]()
     for stalls in (0, 0.9):
         simulation = CompiledSimulation(core, verilog_of(name), stalls)
-        assert_equivalent(core, simulation, 200_000 // core.rough_clocks())
+        assert_equivalent(core, simulation, 200_000 // engine_of(core).rough_clocks())
 
 
 @few
@@ -201,7 +203,7 @@ def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
 def test_the_ice40_netlist_with_its_block_ram_and_dsp_blocks(name):
     core = CORES[name]()
     simulation = CompiledSimulation(core, synthesised(verilog_of(name)), 0.3)
-    assert_equivalent(core, simulation, min(100, 10_000 // core.rough_clocks()))
+    assert_equivalent(core, simulation, min(100, 10_000 // engine_of(core).rough_clocks()))
 
 
 def test_a_mismatch_names_its_first_step_and_neuron():

@@ -10,6 +10,7 @@ from cocotb.triggers import ClockCycles
 from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStreamSource
 from designs import CORES
 
+from bitpond.model import engine_of
 from bitpond.sim.vectors import stimulus
 
 
@@ -36,7 +37,8 @@ async def rows_in_and_frames_out(dut):
 
     for row, mark in zip(rows.astype(f"<i{ports.input_bits // 8}"), marks.tolist(), strict=True):
         beats = [
-            int.from_bytes(beat.tobytes(), "little") for beat in row.reshape(-1, ports.beat_words)
+            int.from_bytes(beat.tobytes(), "little")
+            for beat in row.reshape(-1, engine_of(core).beat_words)
         ]
         await source.send(AxiStreamFrame(beats, tuser=mark))
     for expected in core.model().run(rows, marks).outputs:

@@ -14,7 +14,7 @@ from bitpond.learn import (
 from bitpond.learn.diagnostics.richness import richness
 from bitpond.learn.network.adaptation import TARGET_DEVIATION
 from bitpond.learn.readout.slow import slow_features
-from bitpond.model import InputError
+from bitpond.model import InputError, engine_of
 from bitpond.model.network.matrices import recurrent_matrix
 from bitpond.sim.compiled import CompiledSimulation
 
@@ -83,7 +83,7 @@ def test_a_mixture_beats_twice_the_neurons_and_survives_saving_and_refitting(tmp
     assert error(mixture) < 0.8 * single
     mixture.save(tmp_path / "m.json")
     refitted = load(tmp_path / "m.json").refit(U[:1500], Y[:1500])
-    assert refitted.design_.core.shape_id() == mixture.design_.core.shape_id()
+    assert engine_of(refitted.design_.core).shape_id() == engine_of(mixture.design_.core).shape_id()
     assert nmse(refitted.predict(U)[1500:], Y[1500:]) < 0.8 * single
 
 

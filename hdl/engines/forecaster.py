@@ -7,6 +7,7 @@ from amaranth.lib import wiring
 
 from bitpond.hdl.base.memory import attach, borrow
 from bitpond.hdl.base.pipeline import counter, handshake, history, staged
+from bitpond.hdl.core import MARKS
 from bitpond.hdl.network.reservoir import STATE
 from bitpond.hdl.readout.dot import Dot, Rescale
 from bitpond.hdl.readout.gate import GateHardware
@@ -14,13 +15,13 @@ from bitpond.hdl.readout.lms import LmsHardware
 from bitpond.hdl.stages.intake import feed, latest_words
 from bitpond.hdl.stdp.plasticity import Plasticity
 from bitpond.model import Forecaster, Lms, Stdp
-from bitpond.model.core.forecaster import BIAS_FEATURES, NONE
+from bitpond.model.core.forecaster import NONE
+from bitpond.model.readout.spec import BIAS_FEATURES
 
-from .ports import MARKS
-from .reservoir_core import ReservoirCoreHardware
+from .serial import SerialHardware
 
 
-class ForecasterHardware(ReservoirCoreHardware):
+class ForecasterHardware(SerialHardware):
     """The first output is summed as the states are made. Each further one reads them back, which
     takes another clock per node. The next row starts while the last output is being rescaled,
     unless it needs that output. With a gate, the first output too waits for all the states. LMS and

@@ -1,23 +1,24 @@
-"""What the cores built on a reservoir have in common."""
+"""What the serial engine's forecaster and classifier have in common."""
+
+from typing import Any
 
 from amaranth import Module, Mux, Value
 from amaranth.lib import wiring
 
 from bitpond.hdl.base.memory import Contents, attach
+from bitpond.hdl.core import CoreHardware
 from bitpond.hdl.delay.loop import SerialLoop
 from bitpond.hdl.network.reservoir import ReservoirHardware
 from bitpond.model import DelayLoop
-from bitpond.model.core.reservoir_core import ReservoirCore
-
-from .ports import CoreHardware
+from bitpond.model.engines.serial import Serial
 
 
-class ReservoirCoreHardware(CoreHardware):
+class SerialHardware(CoreHardware):
     """A core with a reservoir that gives one state in each clock."""
 
-    def __init__(self, core: ReservoirCore, lanes: int) -> None:
-        super().__init__(core)
-        r = core.reservoir
+    def __init__(self, engine: Serial[Any]) -> None:
+        super().__init__(engine)
+        r, lanes = engine.core.reservoir, engine.lanes
         self.reservoir = SerialLoop(r) if isinstance(r, DelayLoop) else ReservoirHardware(r, lanes)
         self.contents = Contents(self.regions, self.bus_signature)
 

@@ -6,32 +6,30 @@ from amaranth.lib.fifo import SyncFIFOBuffered
 
 from bitpond.hdl.base.memory import Contents
 from bitpond.hdl.base.pipeline import counter
-from bitpond.hdl.core.ports import CoreHardware
-from bitpond.model import DelayClassifier
-from bitpond.model.core.delay_classifier import UNANSWERED
+from bitpond.hdl.core import CoreHardware
+from bitpond.hdl.delay.loop import LoopHardware
+from bitpond.model.engines.frame import UNANSWERED, FrameClassifier
 from bitpond.model.network.arithmetic import STATE_BITS
 
-from .loop import LoopHardware
 from .scorer import Scorer
 
 
-class DelayClassifierHardware(CoreHardware):
+class FrameHardware(CoreHardware):
     """A frame takes K / `lanes` clocks, and words follow one another with no gap.
 
     Only a frame that ends a segment can be held up: while the last segment is being scored, or
     while earlier answers have not been taken.
     """
 
-    core: DelayClassifier
+    engine: FrameClassifier
 
-    def __init__(self, core: DelayClassifier, lanes: int) -> None:
-        super().__init__(core, state_lanes=lanes)
-        self._lanes = lanes
+    def __init__(self, engine: FrameClassifier) -> None:
+        super().__init__(engine, state_lanes=engine.lanes)
 
     def elaborate(self, platform: object) -> Module:
-        m, core, marks = Module(), self.core, self.i.p.marks
-        m.submodules.loop = loop = LoopHardware(core.reservoir, self._lanes)
-        m.submodules.scorer = scorer = Scorer(core, self._lanes)
+        m, engine, core, marks = Module(), self.engine, self.core, self.i.p.marks
+        m.submodules.loop = loop = LoopHardware(engine.loop, engine.lanes)
+        m.submodules.scorer = scorer = Scorer(engine)
         m.submodules.answers = answers = SyncFIFOBuffered(
             width=scorer.word.size, depth=UNANSWERED * core.ports.output_words
         )
@@ -40,7 +38,7 @@ class DelayClassifierHardware(CoreHardware):
 
         segment, unanswered = Signal(range(core.segments)), Signal(range(UNANSWERED + 1))
         scoring = Signal()
-        _, scored = counter(m, core.scoring_clocks(self._lanes) - 1, scoring)
+        _, scored = counter(m, engine.scoring_clocks - 1, scoring)
         closes = marks.end_sequence | marks.end_segment & (segment != core.segments - 1)
         held, taken = closes & (scoring | (unanswered == UNANSWERED)), self.i.valid & self.i.ready
         answered = self.o.valid & self.o.ready & self.o.p.last
@@ -50,7 +48,7 @@ class DelayClassifierHardware(CoreHardware):
             m.d.sync += segment.eq(Mux(marks.end_sequence, 0, segment + 1))
 
         answer = scorer.word(Mux(answers.r_rdy, answers.r_data, 0))  # never undefined
-        spare = STATE_BITS - core.reservoir.width
+        spare = STATE_BITS - engine.loop.width
         m.d.comb += [
             loop.i.valid.eq(self.i.valid & ~held),
             loop.i.p.eq(Cat(self.i.p.data, closes, marks.end_sequence)),

@@ -1,6 +1,6 @@
 """Feedback taps of maximal-length linear-feedback shift registers."""
 
-from bitpond.model.base.spec import check_range
+from .base.spec import check_range
 
 _TAPS = {
     1: (1,),

@@ -8,12 +8,13 @@ from amaranth.lib.wiring import In, Out
 
 from bitpond.hdl.base.memory import attach, ram
 from bitpond.hdl.base.pipeline import counter, flow, history, staged
+from bitpond.hdl.core import MARKS
 from bitpond.hdl.readout.dot import Dot
 from bitpond.model import Classifier
 from bitpond.model.core.classifier import POOLED_BITS, STEP_FEATURE
+from bitpond.model.engines.serial import SerialClassifier
 
-from .ports import MARKS
-from .reservoir_core import ReservoirCoreHardware
+from .serial import SerialHardware
 
 
 class Pool(wiring.Component):
@@ -61,10 +62,11 @@ class Pool(wiring.Component):
         return m
 
 
-class ClassifierHardware(ReservoirCoreHardware):
+class ClassifierHardware(SerialHardware):
     """A row costs one reservoir step; a segment's end costs a clock per node for each class."""
 
     core: Classifier
+    engine: SerialClassifier
 
     def elaborate(self, platform: object) -> Module:
         core, length = self.core, self.core.ports.states + 1
@@ -94,7 +96,7 @@ class ClassifierHardware(ReservoirCoreHardware):
         winner, better = Signal.like(index), staged(m, score > best)
         total = dot.o.p
         if core.segments > 1:
-            style = "logic" if core.scores_in_logic else "auto"
+            style = "logic" if self.engine.scores_in_logic else "auto"
             m.submodules.scores = scores = ram(score.shape(), core.classes, ram_style=style)
             reader, writer = scores.read_port(), scores.write_port()
             m.d.comb += [reader.addr.eq(index), writer.addr.eq(index)]

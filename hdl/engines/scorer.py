@@ -7,7 +7,7 @@ from amaranth import Array, Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from bitpond.hdl.base.beats import TAG, lanes_of, later, pair_sums, stored, table
+from bitpond.hdl.base.lanes import TAG, lanes_of, later, pair_sums, stored, table
 from bitpond.hdl.base.pipeline import (
     MULTIPLY_LATENCY,
     counter,
@@ -17,8 +17,8 @@ from bitpond.hdl.base.pipeline import (
     staged,
     wide_multiply,
 )
-from bitpond.model import DelayClassifier
 from bitpond.model.core.classifier import POOLED_BITS, STEP_FEATURE
+from bitpond.model.engines.frame import FrameClassifier
 
 FEW_MULTIPLIERS = 16
 """For more, weights made of logic would load their address too heavily."""
@@ -35,12 +35,13 @@ class Scorer(wiring.Component):
     states: list[Signal]
     o: Any
 
-    def __init__(self, core: DelayClassifier, lanes: int) -> None:
+    def __init__(self, engine: FrameClassifier) -> None:
+        core, lanes, self._width = engine.core, engine.lanes, engine.loop.width
         self._core, self._groups = core, core.reservoir.nodes // lanes
-        self._sum_bits, self._span = core.reservoir.width + core.step_bits, core.multipliers(lanes)
+        self._sum_bits, self._span = self._width + core.step_bits, engine.multipliers
         self._turns = -(-lanes // self._span)
         self.word = data.StructLayout({"data": signed(core.score_bits), "last": 1})
-        states = In(signed(core.reservoir.width)).array(lanes)
+        states = In(signed(self._width)).array(lanes)
         super().__init__({"tag": In(TAG), "states": states, "o": Out(flow(self.word))})
 
     def elaborate(self, platform: object) -> Module:
@@ -85,7 +86,7 @@ class Scorer(wiring.Component):
                 total.eq(Mux(opens, 0, total).as_signed() + terms[0]),
                 opens.eq(ending[-2]),
             ]
-        score = total.as_signed().shift_left(POOLED_BITS - core.reservoir.width)
+        score = total.as_signed().shift_left(POOLED_BITS - self._width)
         scored = Signal(signed(core.score_bits), reset_less=True)
         m.d.sync += scored.eq(score + staged(m, bias, latency - 3))
         self._decide(m, scored, history(m, ending[-1], 1)[-1], staged(m, final, latency + 2))

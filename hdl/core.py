@@ -6,11 +6,12 @@ from amaranth import Signal, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from bitpond.hdl.base.memory import bus
-from bitpond.hdl.base.pipeline import flow, handshake
-from bitpond.model import Core, Mark
+from bitpond.model import Engine, Mark
 from bitpond.model.engines.memory import WORD_BITS
 from bitpond.model.protocol import IDENTITY
+
+from .base.memory import bus
+from .base.pipeline import flow, handshake
 
 MARKS = data.StructLayout({str(mark.name).lower(): 1 for mark in Mark})
 
@@ -31,14 +32,14 @@ class CoreHardware(wiring.Component):
     idle: Signal
     bus: Any
 
-    def __init__(self, core: Core, state_lanes: int = 1) -> None:
-        self.core, ports = core, core.ports
-        self.regions = core.regions()
+    def __init__(self, engine: Engine[Any], state_lanes: int = 1) -> None:
+        self.engine, self.core, ports = engine, engine.core, engine.ports
+        self.regions = engine.regions()
         self.bus_signature = bus(
             max(IDENTITY.size, ports.states, *(r.rows for r in self.regions.values()))
         )
         word_in = data.StructLayout(
-            {"data": signed(ports.input_bits * ports.beat_words), "marks": MARKS}
+            {"data": signed(ports.input_bits * engine.beat_words), "marks": MARKS}
         )
         word_out = data.StructLayout({"data": signed(ports.output_bits), "last": 1})
         super().__init__(

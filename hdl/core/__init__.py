@@ -1,1 +1,0 @@
-"""The ports of every core, and the serial engine's forecaster and classifier."""

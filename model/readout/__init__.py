@@ -1,0 +1,1 @@
+"""A forecaster's linear readout, the gate of a mixture of them, and LMS."""
