@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bitpond.model import Backend, InputError, Mark
-from bitpond.model.base.spec import Floats, Ints
+from bitpond.model.base.spec import Flags, Floats, Ints
 from bitpond.model.core.kernel import Pool
 
 MIN_ROWS = 5
@@ -20,20 +20,22 @@ HELD_OUT_BLOCKS = 10
 class TrainingSet:
     """Input rows with their marks and targets.
 
-    `scored` rows are those past the washout. Those of them that are `held_out` never shape the
-    network, so that they can judge it.
+    `scored` rows are those past each sequence's `washout` whose values are known. Those of them
+    that are `held_out` never shape the network, so that they can judge it.
     """
 
     rows: Ints
     marks: Ints
     targets: Floats
-    scored: np.ndarray
-    held_out: np.ndarray
+    scored: Flags
+    held_out: Flags
+    washout: int = 0
 
-    def excerpt(self, size: int, washout: int) -> "TrainingSet":
+    def excerpt(self, size: int) -> "TrainingSet":
         """About `size` rows, in windows spread over the whole, each with its own washout."""
         if len(self.rows) <= size:
             return self
+        washout = self.washout
         windows = max(1, min(8, size // (4 * washout + 1)))
         length = size // windows
         scored = np.flatnonzero(self.scored)
@@ -45,7 +47,7 @@ class TrainingSet:
         picks = picks.ravel()
         held_out = self.held_out[picks] & settled.ravel()
         return TrainingSet(
-            self.rows[picks], marks.ravel(), self.targets[picks], settled.ravel(), held_out
+            self.rows[picks], marks.ravel(), self.targets[picks], settled.ravel(), held_out, washout
         )
 
 
@@ -63,12 +65,13 @@ def usual_washout(xs: list[Floats]) -> int:
     return min(200, int(np.median([len(x) for x in xs])) // 10)
 
 
-def past_washout(xs: list[Floats], washout: int) -> np.ndarray:
+def past_washout(xs: list[Floats], washout: int, unknown: Flags) -> Flags:
     """For each row of some sequences, whether it counts."""
-    scored = np.concatenate([np.arange(len(x)) >= washout for x in xs])
+    scored = np.concatenate([np.arange(len(x)) >= washout for x in xs]) & ~unknown
     if scored.sum() < MIN_ROWS:
+        gaps = f", with {unknown.sum()} rows of missing or wild values," if unknown.any() else ""
         raise InputError(
-            f"too little data: a washout of {washout} leaves {scored.sum()} of "
+            f"too little data: a washout of {washout}{gaps} leaves {scored.sum()} of "
             f"{len(scored)} sample(s), and fitting needs at least {MIN_ROWS}"
         )
     return scored

@@ -7,6 +7,7 @@ from .base.errors import (
     LinkError,
     MissingExtra,
     ToolError,
+    WildValueWarning,
 )
 from .core.backend import Backend
 from .core.classifier import Classifier
@@ -65,6 +66,7 @@ __all__ = [
     "Synapse",
     "ToolError",
     "Trace",
+    "WildValueWarning",
     "engine_of",
     "from_matrices",
     "spectral_radius",

@@ -12,7 +12,7 @@ from bitpond.host.data import read_inputs
 from bitpond.host.dataset import Dataset
 from bitpond.host.driver import BoardDriver
 from bitpond.learn import ReservoirClassifier, ReservoirRegressor
-from bitpond.learn.estimators.construction import KINDS
+from bitpond.learn.estimators.keywords import KINDS
 from bitpond.learn.network.topologies import TOPOLOGIES
 from bitpond.model import Design, Forecaster, InputError, Stochastic
 from bitpond.model.base.spec import check_choice, check_range

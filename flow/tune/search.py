@@ -14,9 +14,9 @@ from bitpond.flow.progress import Progress, silent
 from bitpond.flow.train.scoring import Trained, split
 from bitpond.flow.train.training import estimator_for, train, with_horizon
 from bitpond.host.dataset import Dataset
-from bitpond.learn.estimators.base import check_count
 from bitpond.model import InputError
 from bitpond.model.base.files import check_folder, write_files
+from bitpond.model.base.spec import check_count
 
 from .space import (
     MAX_TRIALS,

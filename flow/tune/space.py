@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 
-from bitpond.learn.estimators.regressor import RANDOM_WIRING_SETTINGS
+from bitpond.learn.estimators.keywords import RANDOM_WIRING_SETTINGS
 from bitpond.model import InputError, MissingExtra
 from bitpond.model.base.spec import check_choice, check_range
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import expm
 
-from bitpond.learn.estimators.base import check_count
+from bitpond.learn.settings import LoopSettings
 from bitpond.model import DelayLoop, InputError
-from bitpond.model.base.spec import Floats, Ints, check_range, signed_range
+from bitpond.model.base.spec import Floats, Ints, check_count, check_range, signed_range
 from bitpond.model.delay.spec import (
     LAG_FRACTION,
     LOOK_BACK,
@@ -26,6 +26,7 @@ from bitpond.model.delay.spec import (
 SPARE_TAP_BITS = 3
 """Taps have this many bits fewer than states: each of their binary digits costs an adder."""
 NEIGHBOURHOOD = 7
+MASK_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,15 @@ class Mask:
     sources: Ints
     weights: Floats
     offsets: Floats
+
+
+def random_loop(
+    s: LoopSettings, rows: Ints, rng: np.random.Generator, local: bool = False, longest: int = 0
+) -> DelayLoop:
+    """A delay loop with a random mask that suits some input rows."""
+    sample = rows[:: -(-len(rows) // MASK_ROWS)]
+    mask = random_mask(rng, sample, s.neurons, s.fan_in, s.input_scaling, s.bias_scaling, local)
+    return delay_loop(Dynamics(**s.dynamics), mask, rows.shape[1], s.width, longest)
 
 
 def random_mask(

@@ -3,9 +3,9 @@
 import warnings
 from collections.abc import Callable
 from functools import cache, wraps
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
-from typing import Any, Self, TypeAlias, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from scipy.sparse import issparse
@@ -14,12 +14,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
 from bitpond.learn.stages.scaling import channel
-from bitpond.model import Channel, Design, InputError, spectral_radius
+from bitpond.learn.stages.wild_values import WildValue, held, located, wild_in_classes
+from bitpond.model import Channel, Design, InputError, WildValueWarning, spectral_radius
 from bitpond.model.base.signals import as_sequences, is_sequence_list
-from bitpond.model.base.spec import Floats, Spec, check_range
+from bitpond.model.base.spec import Floats, Ints, Spec, check_count, check_range
 from bitpond.model.network.spec import MAX_CHANNELS
 
-Progress: TypeAlias = Callable[[float], None]
+from .keywords import Keywords
+
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -27,11 +29,34 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """After `fit`, `design_` holds all that was learnt. docs/python.md lists the settings."""
 
     design_: Design
+    wild_values_: list[WildValue]
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments untouched, as scikit-learn requires."""
         for name in self._get_param_names():
             setattr(self, name, arguments[name])
+
+    def _keywords(self) -> Keywords:
+        return Keywords(self.get_params(), type(self)().get_params())
+
+    def _note_wild(self, found: list[WildValue]) -> None:
+        self.wild_values_ = found
+        if found:
+            first = found[0]
+            warnings.warn(
+                f"{len(found):,} wild value(s) were left out of training, the first "
+                f"{first.value:g} in {first.array}, sequence {first.sequence}, row {first.row}, "
+                f"column {first.column}: see wild_values_, or set keep_wild",
+                WildValueWarning,
+                stacklevel=4,
+            )
+
+    def _tamed(self, sequences: list[Floats], labels: Ints | None = None) -> list[Floats]:
+        """Inputs with their wild values replaced, unless those are kept or mark a class."""
+        x, lengths = np.concatenate(sequences), [len(sequence) for sequence in sequences]
+        wild = np.zeros(x.shape, bool) if self.keep_wild else wild_in_classes(x, lengths, labels)
+        self._note_wild(located("X", x, wild, lengths))
+        return list(shaped_like(sequences, sequences, held(x, wild))) if wild.any() else sequences
 
     def transform(self, X: Any) -> Any:
         """The neurons' states after each step, as 16-bit integers in which 32,768 stands for 1."""
@@ -131,13 +156,6 @@ def one_thread(method: Method) -> Method:
 
 
 _thread_pools = cache(ThreadpoolController)
-
-
-def check_count(name: str, value: Any, low: int, high: int) -> None:
-    """Refuse anything but a whole number in a range."""
-    if not isinstance(value, Integral):
-        raise InputError(f"{name} must be a whole number, not {value!r}")
-    check_range(name, np.array(int(value), object), low, high)
 
 
 def shaped_like(X: Any, sequences: list[Floats], rows: np.ndarray) -> Any:

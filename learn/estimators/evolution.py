@@ -7,13 +7,14 @@ import numpy as np
 
 from bitpond.learn.readout.fit import FULL_POWER
 from bitpond.learn.readout.ridge import Moments, Ridge
+from bitpond.learn.settings import Progress
 from bitpond.learn.training_set import TrainingSet
 from bitpond.model import InputError, Reservoir
-from bitpond.model.base.spec import Floats
+from bitpond.model.base.spec import Floats, check_count
 from bitpond.model.core.kernel import reservoir_states
 from bitpond.model.network.matrices import MAX_BIAS, MAX_GAIN, Neurons, real_neurons, with_neurons
 
-from .base import Progress, check_count, one_thread
+from .base import one_thread
 from .regressor import ReservoirRegressor
 
 MAX_ROWS = 1500
@@ -39,9 +40,7 @@ def evolve(
     if not len(tasks) or start.wiring == "grown" or start.embedding:
         raise InputError("evolution needs at least one task, random wiring and no embedding")
     start.embedding, rng = 0, start._rng()
-    training_sets = [
-        start.training_set(x, y, rng)[0].excerpt(MAX_ROWS, start.washout_) for x, y in tasks
-    ]
+    training_sets = [start.training_set(x, y, rng)[0].excerpt(MAX_ROWS) for x, y in tasks]
     if len({training.rows.shape[1] for training in training_sets}) > 1:
         raise InputError("the tasks must all have the same number of inputs")
     best = start.fit(*tasks[0]).design_.core.reservoir

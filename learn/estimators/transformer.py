@@ -5,15 +5,19 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
+from bitpond.learn.delay.loop import random_loop
+from bitpond.learn.network.echo_state import echo_state_network
 from bitpond.learn.network.wiring import unread
+from bitpond.learn.settings import LoopSettings
 from bitpond.model import Channel, Design
 from bitpond.model.core.classifier import sequence_marks
 from bitpond.model.design import to_words
 
-from .construction import Constructing
+from .base import ReservoirEstimator
+from .keywords import reservoir_settings
 
 
-class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, Constructing):  # type: ignore[misc]
+class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):  # type: ignore[misc]
     """A randomly wired reservoir, or one from the user's matrices, with no trained readout.
 
     `fit` chooses the inputs' scaling, and adapts the reservoir to them if asked to. docs/python.md
@@ -35,6 +39,7 @@ class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, Constructing):  # ty
         leak: float = 1.0,
         activation: str = "tanh",
         wiring: str = "random",
+        keep_wild: bool = False,
         stream_noise: bool = False,
         intrinsic_plasticity: bool = False,
         decorrelate: bool = False,
@@ -54,18 +59,16 @@ class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, Constructing):  # ty
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Scale the inputs and wire the reservoir. `y` is ignored."""
-        self._check_reservoir_settings()
-        sequences = self._signals(X, fitting=True)
+        settings = reservoir_settings(self._keywords(), loop_width=12, can_grow=False)
+        sequences = self._tamed(self._signals(X, fitting=True))
         inputs = self._input_channels(x := np.concatenate(sequences))
         channels, marks = len(inputs), sequence_marks([len(sequence) for sequence in sequences])
         rng, rows = self._rng(), to_words(x, inputs, 16)[0]
         reservoir: Any
-        if self.kind == "delay":
-            reservoir = self._loop(rng, rows, input_scaling=self.input_scaling, usual_width=12)
+        if isinstance(settings, LoopSettings):
+            reservoir = random_loop(settings, rows, rng)
         else:
-            reservoir = self._echo_state_network(
-                rng, rows, marks, self._depth(self.embedding, channels)
-            )
+            reservoir = echo_state_network(settings, rows, marks, settings.depth(channels), rng)
         self.design_ = Design(
             inputs=inputs,
             outputs=[Channel(name="unused", offset=0, step=1)],

@@ -6,9 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bitpond.learn.estimators.base import check_count
 from bitpond.model import Backend, InputError, Pixels
-from bitpond.model.base.spec import Floats, Ints, check_choice, check_range
+from bitpond.model.base.spec import Floats, Ints, check_choice, check_count, check_range
 from bitpond.model.pll import matcher as pll_matcher
 from bitpond.model.pll.matcher import PULL, PllMatcherCore
 from bitpond.model.pll.spec import DETECTOR_SHIFT, MAX_STEPS, TABLE_BITS

@@ -7,9 +7,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bitpond.learn.estimators.base import check_count
 from bitpond.model import Backend, InputError, Pixels
-from bitpond.model.base.spec import Floats, Ints, check_choice, check_range, signed_range
+from bitpond.model.base.spec import (
+    Floats,
+    Ints,
+    check_choice,
+    check_count,
+    check_range,
+    signed_range,
+)
 from bitpond.model.pll import memory as pll_memory
 from bitpond.model.pll.memory import MAX_PATTERNS, PllMemoryCore, overlap_shift
 from bitpond.model.pll.spec import MAX_STEPS, TABLE_BITS, UNIT_GAIN

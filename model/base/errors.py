@@ -21,6 +21,10 @@ class ClippingWarning(UserWarning):
     """Samples lay outside a design's input range and were saturated."""
 
 
+class WildValueWarning(UserWarning):
+    """Values far outside all the rest were left out of training."""
+
+
 class MissingExtra(ToolError):
     """A package that the default install leaves out is needed."""
 

@@ -1,6 +1,7 @@
 """The base of every design spec: frozen, validated plain data."""
 
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Annotated, Any, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from .errors import InputError
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.float64]
+Flags: TypeAlias = NDArray[np.bool_]
 
 
 def _frozen_integers(values: ArrayLike) -> Ints:
@@ -67,6 +69,13 @@ def check_range(name: str, values: ArrayLike, low: float, high: float) -> None:
     outside = array[~((array >= low) & (array <= high))]
     if outside.size:
         raise InputError(f"{name} must be from {low:,} to {high:,}, not {outside.flat[0]}")
+
+
+def check_count(name: str, value: Any, low: int, high: int) -> None:
+    """Refuse anything but a whole number in a range."""
+    if not isinstance(value, Integral):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    check_range(name, np.array(int(value), object), low, high)
 
 
 def check_shape(name: str, array: NDArray[Any], shape: tuple[int, ...]) -> None:
