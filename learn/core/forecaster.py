@@ -8,12 +8,12 @@ import numpy as np
 from bitpond.learn.delay.loop import random_loop
 from bitpond.learn.growth import grow as growth
 from bitpond.learn.growth.candidates import Proposer
+from bitpond.learn.network.adaptation import adapted
 from bitpond.learn.network.echo_state import echo_state_network
 from bitpond.learn.network.embedding import filter_depth, usual_depth
 from bitpond.learn.network.wiring import contractive
 from bitpond.learn.readout.fit import ReadoutFit, fit_readout
 from bitpond.learn.readout.mixture import choose_gate, fit_mixture
-from bitpond.learn.readout.online import adapted
 from bitpond.learn.readout.slow import slow_readout
 from bitpond.learn.settings import (
     SEARCH_NEURONS,

@@ -1,14 +1,19 @@
 """Adapting a reservoir to its input with no targets. The wiring stays; the numbers change.
 
-Both rules take batch steps, each from a bit-exact run of the rounded reservoir.
+The first two rules take batch steps, each from a bit-exact run of the rounded reservoir.
 """
+
+from typing import Any
 
 import numpy as np
 
-from bitpond.model import Reservoir
+from bitpond.learn.training_set import TrainingSet
+from bitpond.model import Reservoir, Stdp
 from bitpond.model.base.spec import Floats, Ints
 from bitpond.model.core.kernel import reservoir_states
 from bitpond.model.network.matrices import MAX_BIAS, MAX_GAIN, Neurons, real_neurons, with_neurons
+
+from .wiring import unread
 
 ROUNDS = 20
 MAX_ROWS = 3000
@@ -53,6 +58,13 @@ def decorrelated(reservoir: Reservoir, rows: Ints, marks: Ints) -> Reservoir:
         weights *= totals / (np.abs(weights).sum(axis=1, keepdims=True) + 1e-9)
         r = with_neurons(r, Neurons(weights, biases, leaks))
     return min(tried, key=lambda pair: pair[0])[1]
+
+
+def adapted(reservoir: Reservoir, rule: Stdp, training: TrainingSet) -> Reservoir:
+    """A reservoir after STDP has run over a training set's inputs."""
+    model: Any = unread(reservoir).replace(stdp=rule).model()
+    model.run(training.rows, training.marks)
+    return model.learnt().reservoir
 
 
 def _states(reservoir: Reservoir, rows: Ints, marks: Ints) -> Floats:

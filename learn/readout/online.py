@@ -1,12 +1,8 @@
-"""Designs that keep learning: RLS on the host, and the set-up of LMS and STDP on the chip."""
-
-from typing import Any
+"""Designs that keep learning: RLS on the host, and the set-up of LMS on the chip."""
 
 import numpy as np
 
-from bitpond.learn.network.wiring import unread
-from bitpond.learn.training_set import TrainingSet
-from bitpond.model import Lms, Readout, Reservoir, Stdp
+from bitpond.model import Lms, Readout
 from bitpond.model.base.spec import Floats, Ints, check_range
 from bitpond.model.readout.spec import RESIDUE_BITS
 
@@ -70,10 +66,3 @@ def rescaled(readout: Readout, shifts: Ints) -> Readout:
     return Readout(
         weights=weights.astype(int), biases=biases.astype(int), shifts=readout.shifts + spare
     )
-
-
-def adapted(reservoir: Reservoir, rule: Stdp, training: TrainingSet) -> Reservoir:
-    """A reservoir after STDP has run over a training set's inputs."""
-    model: Any = unread(reservoir).replace(stdp=rule).model()
-    model.run(training.rows, training.marks)
-    return model.learnt().reservoir
