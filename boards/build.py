@@ -10,7 +10,7 @@ from bitpond.hdl.export.tools import ToolFailure, packaged, yosys, yowasp
 from bitpond.model import Core, ToolError
 
 from .catalog import Board
-from .family import RESOURCES, TOP, Family
+from .families.family import RESOURCES, TOP, Family
 from .top import LINK_FILE, Timing, Top, link_verilog
 
 PLACER_LOG = "nextpnr.log"
@@ -55,7 +55,7 @@ def place(
     family = board.family()
     stage(f"Synthesising for {timing.mhz:g} MHz")
     family.platform.prepare(Top(board, family, timing.mhz), TOP, emit_src=False).extract(folder)
-    (folder / LINK_FILE).write_text(link_verilog(core, board, timing, lanes))
+    (folder / LINK_FILE).write_bytes(link_verilog(core, board, timing, lanes).encode())
     reading = f"read_verilog {LINK_FILE}; read_rtlil {TOP}.il"
     yosys(f"{reading}; {family.synthesis()}; write_json {TOP}.json", folder)
 

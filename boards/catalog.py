@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bitpond.model import InputError
 
 if TYPE_CHECKING:
-    from .family import Family
+    from .families.family import Family
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,12 @@ class Board:
     programmer: str | None = None
     to_sram: tuple[str, ...] | None = ("-m",)
     to_flash: tuple[str, ...] = ("-f",)
-    held_high: tuple[tuple[str, str], ...] = ()
-    """Pins to drive high, by resource and subsignal."""
+    jtag: bool = True
+    """Whether it is programmed through JTAG, and not SPI."""
+    start_hint: str = "plug it in again, straight into the computer, and flash once more"
+    """What to try if the chip does not start from its bitstream."""
+    pulled_up: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Undriven pins that need their platform's pull-up, by resource and subsignals."""
 
     def family(self) -> "Family":
         """The board's chip family, on a fresh platform: Amaranth uses each only once."""
@@ -66,6 +70,7 @@ BOARDS = {
             buffer_ram="huge",
             programmer="ice40_generic",
             to_sram=None,
+            jtag=False,
         ),
         *(
             Board(
@@ -76,7 +81,10 @@ BOARDS = {
                 buffer_bytes=16384,
                 usb_id=(0x0403, 0x6015),
                 programmer="ulx3s",
-                held_high=(("esp32", "gpio0"),),  # or the ESP32 may restart the board
+                # With GPIO0 low, the ESP32 may restart the board. It is on L2 (`gpio0`) up to
+                # version 3.0 and on F1 (`en`) from 3.1.6. The other pin is the ESP32's too, so
+                # neither is driven.
+                pulled_up=(("esp32", ("gpio0", "en")),),
             )
             for size in (12, 25, 45, 85)
         ),
@@ -87,6 +95,8 @@ BOARDS = {
             baud=1_000_000,
             buffer_bytes=4096,
             programmer="ice40_generic",
+            jtag=False,
+            start_hint="if its jumpers are set for flash, use --persistent; else set them for SRAM",
         ),
         Board(
             "tang-nano-9k",

@@ -6,7 +6,7 @@ from bitpond.model import Core, engine_of
 from bitpond.model.engines.footprint import Footprint
 
 from .catalog import Board
-from .family import Family
+from .families.family import Family
 from .top import buffer_bytes, link_footprint
 
 CROWDED = 0.92

@@ -1,14 +1,12 @@
 """A project for a vendor's tools, where open ones cannot make the bitstream."""
 
 import json
-import tempfile
-from pathlib import Path
 
-from bitpond.hdl.export.tools import yosys
+from bitpond.hdl.export.tools import yosys_output
 from bitpond.model import InputError
 
 from .catalog import Board
-from .family import TOP
+from .families.family import TOP
 from .top import LINK_FILE, LINK_MODULE, Timing, Top
 
 
@@ -30,9 +28,6 @@ def synthesised_usage(board: Board, link: str) -> tuple[int, int, int] | None:
     family = board.family()
     if not family.mapping():
         return None
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, LINK_FILE).write_text(link)
-        script = f"read_verilog {LINK_FILE}; {family.synthesis(LINK_MODULE)}"
-        yosys(f"{script}; tee -o cells.json stat -json", Path(folder))
-        cells = json.loads(Path(folder, "cells.json").read_text())["design"]["num_cells_by_type"]
-    return family.counted(cells)
+    script = f"read_verilog {LINK_FILE}; {family.synthesis(LINK_MODULE)}; tee -o n.json stat -json"
+    counts = json.loads(yosys_output(script, {LINK_FILE: link.encode()}, "n.json"))
+    return family.counted(counts["design"]["num_cells_by_type"])

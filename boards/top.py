@@ -1,9 +1,11 @@
 """The design as a board holds it: the link's Verilog, between a PLL and the UART's pins."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 from amaranth import ClockDomain, Elaboratable, Instance, Module, Signal
+from amaranth.lib import io
 from amaranth.lib.cdc import FFSynchronizer
 
 from bitpond.hdl import hardware
@@ -14,7 +16,7 @@ from bitpond.model.engines.footprint import Footprint
 from bitpond.model.protocol import BAUDS, MAX_FRAME
 
 from .catalog import Board
-from .family import Family, pin
+from .families.family import Family, pin
 
 LINK_MODULE = "bitpond_link"
 LINK_FILE = f"{LINK_MODULE}.v"
@@ -47,13 +49,21 @@ class Timing:
         )
 
 
-def timings(board: Board, family: Family, mhz: float | None = None) -> list[Timing]:
+def timings(
+    board: Board, family: Family, mhz: float | None = None, *, dsps: bool = True
+) -> list[Timing]:
     """The clocks to try, fastest first: all at the board's baud rate, or the one nearest `mhz`."""
     clocks = sorted(family.clocks(), reverse=True)
     if mhz is None:
         found = [Timing(clock, board.baud) for clock in clocks if clock <= family.top_mhz]
     else:
-        nearest = min(clocks, key=lambda clock: abs(clock - mhz))
+        most = family.dsp_mhz if dsps else math.inf
+        if mhz > most:
+            raise InputError(
+                f"the {board.name}'s DSP blocks are rated for {most:g} MHz, not {mhz:g}: "
+                "ask for a lower --clock, or for none"
+            )
+        nearest = min((c for c in clocks if c <= most), key=lambda clock: abs(clock - mhz))
         if not abs(nearest - mhz) <= 0.1 * mhz:
             raise InputError(
                 f"the {board.name} cannot make a clock of {mhz:g} MHz: the nearest is {nearest:g}"
@@ -113,8 +123,12 @@ class Top(Elaboratable):
             self._family.add_pll(m, settings, domain.clk, locked)
         else:
             m.d.comb += [domain.clk.eq(self._family.oscillator(m)), locked.eq(1)]
-        for resource, name in self._board.held_high:
-            m.d.comb += pin(m, "o", getattr(platform.request(resource, dir="-"), name)).eq(1)
+        for resource, names in self._board.pulled_up:
+            ports = platform.request(resource, dir="-")
+            for name in names:
+                buffer: Any = io.Buffer("o", getattr(ports, name))
+                m.submodules[name] = buffer
+                m.d.comb += [buffer.o.eq(1), buffer.oe.eq(0)]
         m.submodules.lock = FFSynchronizer(locked, steady)
         timer = Signal(int(START_MICROSECONDS * self._mhz).bit_length() + 1)
         with m.If(~steady):

@@ -16,7 +16,7 @@ def flash(
         bool, Option("--persistent", help="Write the flash even if the board can load SRAM.")
     ] = False,
     port: Annotated[
-        str | None, Option(help="The board's serial port. Default: look for it.")
+        str | None, Option(help="The board's serial port, which also picks one of several boards.")
     ] = None,
     self_test: Annotated[bool, Option(help="Check the board against the model afterwards.")] = True,
     as_json: Json = False,

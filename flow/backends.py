@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bitpond.model import Backend, Design, InputError
 
-from .progress import Progress, silent
+from .progress import Progress, announce_yosys, silent
 
 SIMULATORS = ("amaranth", "rtl", "cocotb", "netlist")
 
@@ -66,12 +66,3 @@ def simulated_verilog(
         return text
     progress("Synthesising for the iCE40")
     return synthesised(text)
-
-
-def announce_yosys(progress: Progress) -> None:
-    """Get Yosys's one-off compilation done under a message that explains the wait."""
-    from bitpond.hdl.export.tools import is_prepared, yowasp
-
-    if not is_prepared("yosys"):
-        progress("Preparing Yosys, which takes a minute the first time")
-        yowasp("yosys", ["-V"], Path.cwd())

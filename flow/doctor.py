@@ -11,7 +11,7 @@ from pathlib import Path
 from serial.tools.list_ports import comports
 
 from bitpond.boards.catalog import BOARDS
-from bitpond.boards.programmer import INSTALL_HINT, PROGRAMMER
+from bitpond.boards.programmer import INSTALL_HINT, LINUX_HINT, PROGRAMMER, WINDOWS_HINT
 from bitpond.model.base.errors import install_command
 
 PACKAGES = {
@@ -65,8 +65,9 @@ def _programs() -> Iterator[Finding]:
 def _usb_rules() -> Iterator[Finding]:
     if sys.platform == "linux":
         rules = [str(file) for folder in UDEV_FOLDERS for file in folder.glob("*openfpgaloader*")]
-        fix = "copy openFPGALoader's rules to /etc/udev/rules.d, join `plugdev`, and plug in again"
-        yield Finding("udev rules", "flash", *((rules[0], "") if rules else ("", fix)))
+        yield Finding("udev rules", "flash", *((rules[0], "") if rules else ("", LINUX_HINT)))
+    if sys.platform == "win32":
+        yield Finding("WinUSB driver", "flash", fix=f"unless you have already, {WINDOWS_HINT}")
 
 
 def _ports() -> Iterator[Finding]:

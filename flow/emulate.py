@@ -5,8 +5,7 @@ from bitpond.boards.top import link_verilog, timings
 from bitpond.model import Design, engine_of
 from bitpond.sim.emulator import Emulator, UartBoard
 
-from .backends import announce_yosys
-from .progress import Progress, silent
+from .progress import Progress, announce_yosys, silent
 
 
 def emulate(

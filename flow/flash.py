@@ -5,11 +5,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from serial.tools.list_ports import comports
-
-from bitpond.boards.catalog import Board, find_board
-from bitpond.boards.family import TOP
-from bitpond.boards.programmer import program
+from bitpond.boards.catalog import find_board
+from bitpond.boards.families.family import TOP
+from bitpond.boards.programmer import bridge_ports, program
 from bitpond.host.driver import BoardDriver, connect
 from bitpond.model import Design, InputError, LinkError
 from bitpond.sim.equivalence import compare
@@ -52,7 +50,7 @@ def flash(
             f"{folder} is a project with no new bitstream: run `sh {manifest.project}` there"
         )
     progress(f"Programming the {board.name}")
-    memory = program(board, bitstream, persistent=persistent)
+    memory = program(board, bitstream, persistent=persistent, port=port)
     if not self_test:
         return Flashed(board.name, memory)
 
@@ -60,7 +58,7 @@ def flash(
     deadline = time.monotonic() + patience
     while True:
         failures = []
-        for name in [port] if port else _likely_ports(board):
+        for name in [port] if port else [found.device for found in bridge_ports(board)]:
             try:
                 driver = connect(core, name, baud=manifest.baud)
             except LinkError as failure:
@@ -81,11 +79,6 @@ def flash(
 
 def _newer(file: Path, other: Path) -> bool:
     return file.stat().st_mtime >= other.stat().st_mtime
-
-
-def _likely_ports(board: Board) -> list[str]:
-    """Only ports of the board's own kind of bridge are tried; of a dual one, the second first."""
-    return sorted((p.device for p in comports() if (p.vid, p.pid) == board.usb_id), reverse=True)
 
 
 def _self_test(driver: BoardDriver) -> None:

@@ -12,7 +12,7 @@ from bitpond.model.base.spec import Ints
 from bitpond.model.engines.memory import STATES_COLUMN, bus_columns, plastic_columns
 from bitpond.model.protocol import BAUDS, IDENTITY, IDENTITY_COLUMN, MAX_FRAME, VERSION, Op
 
-from .link.port import Port
+from .link.port import BaudRefused, Port
 from .link.transport import BoardWasReset, Transport, Wire
 
 TIMEOUT = 3.0
@@ -165,13 +165,19 @@ NO_ANSWER = (
 
 def connect(core: Core, port: str, *, baud: int | None = None, load: bool = False) -> BoardDriver:
     """Open a serial port, find the board's baud rate unless it is given, and check its design."""
-    wire = Port(port)
+    wire, refusals = Port(port), {}
+    rates = [baud] if baud else BAUDS
     try:
-        for seconds, rate in product((0.2, 1.0), [baud] if baud else BAUDS):
-            wire.set_baud(rate)
+        for seconds, rate in product((0.2, 1.0), rates):
+            try:
+                wire.set_baud(rate)
+            except BaudRefused as refusal:
+                refusals[rate] = str(refusal)
+                continue
             if Transport(wire, TIMEOUT).open(seconds):
                 return BoardDriver(core, wire, load=load)
-        raise LinkError(f"{port}: {NO_ANSWER}")
+        silence = [f"{port}: {NO_ANSWER}"] * (len(refusals) < len(rates))
+        raise LinkError("; ".join([*silence, *refusals.values()]))
     except BaseException:
         wire.close()
         raise

@@ -11,7 +11,7 @@ from bitpond.model.base.spec import Ints
 from bitpond.model.engines.memory import WORD_BITS
 
 from .bench import DRIVEN, WATCHED, Job, Simulation, drive, observe
-from .circuit import Circuit
+from .compiler.circuit import Circuit
 
 
 class CompiledSimulation(Simulation):

@@ -12,7 +12,7 @@ from bitpond.model import ToolError
 from bitpond.model.base.jit import compiled
 from bitpond.model.base.spec import Ints
 
-from .circuit import Circuit
+from .compiler.circuit import Circuit
 
 RESET, RX, TX = range(3)
 NEVER = 1 << 62

@@ -1,10 +1,7 @@
 """A core after synthesis, as Verilog that the simulators can run."""
 
-import tempfile
-from pathlib import Path
-
 from bitpond.boards.catalog import find_board
-from bitpond.hdl.export.tools import yosys
+from bitpond.hdl.export.tools import yosys_output
 
 
 def synthesised(verilog: bytes, board: str = "icebreaker") -> bytes:
@@ -17,7 +14,4 @@ def synthesised(verilog: bytes, board: str = "icebreaker") -> bytes:
         "read_verilog cells.v; hierarchy -top netlist; proc -norom; flatten -noscopeinfo",
         "opt -keepdc -nodffe -nosdff -purge; write_verilog -noattr netlist.v",
     ]
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "design.v").write_bytes(verilog)
-        yosys("; ".join(script), Path(folder))
-        return Path(folder, "netlist.v").read_bytes()
+    return yosys_output("; ".join(script), {"design.v": verilog}, "netlist.v")

@@ -36,3 +36,18 @@ def bitpond(capsys, tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     return lambda line, *more: Outcome(run([*line.split(), *map(str, more)]), *capsys.readouterr())
+
+
+@pytest.fixture
+def programmer(tmp_path, monkeypatch):
+    """Puts a script on the PATH as openFPGALoader, and returns the file of its arguments."""
+
+    def install(ending="exit 0", ports=()):
+        script = tmp_path / "openFPGALoader"
+        script.write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" > "{tmp_path}/arguments"\n{ending}\n')
+        script.chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+        monkeypatch.setattr("serial.tools.list_ports.comports", lambda: ports)
+        return tmp_path / "arguments"
+
+    return install

@@ -7,12 +7,11 @@ from typing import Any
 from bitpond.boards.build import PLACER_LOG, pack
 from bitpond.boards.catalog import Board, find_board
 from bitpond.boards.estimate import estimate
-from bitpond.boards.family import RESOURCES, TOP, UNKNOWN
+from bitpond.boards.families.family import RESOURCES, TOP, UNKNOWN
 from bitpond.boards.project import project_files, synthesised_usage
 from bitpond.boards.top import Timing, link_verilog, timings
-from bitpond.flow.backends import announce_yosys
 from bitpond.flow.manifest import DESIGN_FILE, MANIFEST_FILE, Manifest, digest
-from bitpond.flow.progress import Progress, silent
+from bitpond.flow.progress import Progress, announce_yosys, silent
 from bitpond.hdl.export.verilog import core_verilog
 from bitpond.model import Core, Design, Ports, engine_of
 from bitpond.model.base.files import check_folder, write_files
@@ -42,7 +41,8 @@ def build(
     folder, board, core = Path(folder), find_board(board_name, baud), design.core
     check_folder(folder)
     family = board.family()
-    tools, clocks = family.versions(), timings(board, family, clock_mhz)
+    tools = family.versions()
+    clocks = timings(board, family, clock_mhz, dsps=core.footprint(1).multipliers > 0)
     announce_yosys(progress)
     progress("Generating Verilog")
     link = link_verilog(core, board, clocks[0], lanes)

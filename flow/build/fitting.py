@@ -7,7 +7,7 @@ from pathlib import Path
 from bitpond.boards.build import DoesNotFit, Placement, place
 from bitpond.boards.catalog import Board
 from bitpond.boards.estimate import estimate
-from bitpond.boards.family import RESOURCES
+from bitpond.boards.families.family import RESOURCES
 from bitpond.boards.top import Timing
 from bitpond.flow.progress import Progress
 from bitpond.model import Core, ToolError, engine_of

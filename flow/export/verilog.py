@@ -3,8 +3,7 @@
 import json
 from pathlib import Path
 
-from bitpond.flow.backends import announce_yosys
-from bitpond.flow.progress import Progress, silent
+from bitpond.flow.progress import Progress, announce_yosys, silent
 from bitpond.hdl.export.verilog import CORE_MODULE, core_verilog, to_verilog
 from bitpond.hdl.stdp.synapse import SynapseHardware
 from bitpond.model import Design, Synapse

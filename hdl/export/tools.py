@@ -61,6 +61,18 @@ def yosys(script: str, folder: Path) -> str:
     return yowasp("yosys", ["-q", "-p", script], folder)
 
 
+def yosys_output(script: str, sources: Mapping[str, bytes], result: str) -> bytes:
+    """Run Yosys commands on some files, and return the one that they write.
+
+    Files are bytes, because text gets CRLF on Windows, which Yosys refuses in RTLIL.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in {**sources, "script.ys": script.encode()}.items():
+            Path(folder, name).write_bytes(content)
+        yosys("script script.ys", Path(folder))
+        return Path(folder, result).read_bytes()
+
+
 class ToolFailure(ToolError):
     """A program ran and failed. The message is its first complaint; `output` is all it printed."""
 

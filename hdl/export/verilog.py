@@ -1,8 +1,6 @@
 """Verilog export. The text depends only on the design, never on where or when it was made."""
 
 import re
-import tempfile
-from pathlib import Path
 from types import SimpleNamespace
 
 from amaranth import Module
@@ -16,7 +14,7 @@ from bitpond.hdl.kinds import hardware
 from bitpond.model import Core, InputError
 from bitpond.model.core.ports import MARK_BITS
 
-from .tools import yosys
+from .tools import yosys_output
 
 CORE_MODULE = "bitpond_core"
 YOSYS_HABITS = ("WIDTH", "CASEOVERLAP", "UNOPTFLAT")
@@ -81,15 +79,12 @@ def core_verilog(core: Core, lanes: int | None = None, name: str = CORE_MODULE) 
 
 def to_verilog(component: wiring.Component, name: str) -> str:
     """A component as Verilog-2005, with a `clk` and a synchronous `rst`."""
-    with tempfile.TemporaryDirectory() as folder:
-        platform = SimpleNamespace(dsp_module=f"{name}_dsp")
-        top = rtlil.convert(component, name, platform, emit_src=False)
-        Path(folder, "design.il").write_text(top)
-        dsp = rtlil.convert(Dsp(), platform.dsp_module, emit_src=False)
-        Path(folder, "dsp.il").write_text(dsp)
-        Path(folder, "export.ys").write_text(EXPORT)
-        yosys("script export.ys", Path(folder))
-        text = Path(folder, "design.v").read_text()
+    platform = SimpleNamespace(dsp_module=f"{name}_dsp")
+    sources = {
+        "design.il": rtlil.convert(component, name, platform, emit_src=False).encode(),
+        "dsp.il": rtlil.convert(Dsp(), platform.dsp_module, emit_src=False).encode(),
+    }
+    text = yosys_output(EXPORT, sources, "design.v").decode()
     quiet = "".join(f"/* verilator lint_off {warning} */\n" for warning in YOSYS_HABITS)
     modules = text[text.index("module ") :]
     return f"/* verilator lint_save */\n{quiet}{modules}/* verilator lint_restore */\n"

@@ -9,15 +9,29 @@ from bitpond.model import LinkError
 
 from .transport import Wire
 
+PIECE_BYTES = 1024
+"""The most to write between reads. Replies keep coming while a write blocks, and an FT231X and
+Linux together hold only 4.5 kB of them."""
+
+
+class BaudRefused(LinkError):
+    """The port cannot run at a rate."""
+
 
 class Port(Wire):
-    """Opens a port by name, for this program alone."""
+    """Opens a port by name or by one of pyserial's URLs, for this program alone."""
 
     def __init__(self, name: str) -> None:
-        self.name = name
+        self.name, self._arrived = name, b""
+        scheme = name.lower().partition("://")[0]
+        # A socket only says whether anything is waiting, so it is asked for plenty, briefly.
+        self._least_read, timeout = (1 << 16, 0.002) if scheme == "socket" else (1, 0.01)
+        patience = None if scheme == "rfc2217" else 10  # it refuses a time-out, and has its own
         try:
-            self._serial = serial.Serial(name, timeout=0.01, write_timeout=10, exclusive=True)
-        except (OSError, ValueError) as error:
+            self._serial = serial.serial_for_url(
+                name, timeout=timeout, write_timeout=patience, exclusive=True
+            )
+        except Exception as error:  # each URL's handler fails in its own way
             raise LinkError(f"cannot open the port {name}: {_cause(error)}") from None
         with suppress(AttributeError, NotImplementedError, ValueError):  # not every driver has it
             self._serial.set_low_latency_mode(True)
@@ -26,19 +40,26 @@ class Port(Wire):
         """Change the rate."""
         try:
             self._serial.baudrate = baud
-        except (OSError, ValueError) as error:
-            raise LinkError(f"the port {self.name} cannot run at {baud:,} baud: {error}") from None
+        except Exception as error:  # each system refuses with an error of another type
+            raise BaudRefused(
+                f"the port {self.name} cannot run at {baud:,} baud: {error}"
+            ) from None
         self.seconds_per_byte = 10 / baud
 
     def write(self, data: bytes) -> None:
         try:
-            self._serial.write(data)
+            for start in range(0, len(data), PIECE_BYTES):
+                if start:
+                    self._arrived += self._serial.read(self._serial.in_waiting)
+                self._serial.write(data[start : start + PIECE_BYTES])
         except OSError as error:
             raise self._lost(error) from None
 
     def read(self) -> bytes:
+        arrived, self._arrived = self._arrived, b""
         try:
-            return bytes(self._serial.read(self._serial.in_waiting or 1))
+            least = 0 if arrived else self._least_read
+            return arrived + self._serial.read(max(self._serial.in_waiting, least))
         except OSError as error:
             raise self._lost(error) from None
 

@@ -10,7 +10,7 @@ from wires import SimulatedWire
 
 from bitpond.boards.catalog import BOARDS
 from bitpond.boards.project import project_files
-from bitpond.boards.top import timings
+from bitpond.boards.top import Timing, timings
 from bitpond.flow.build import build
 from bitpond.hdl.export.tools import packaged, yosys
 from bitpond.host.driver import BoardDriver
@@ -59,12 +59,23 @@ def test_a_users_own_platform_becomes_a_project(bitpond):
     assert "cannot load" in bitpond("build m.json --board mine:Gone -o out").error()
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("mhz", [50, 62.5, 75, 100])
-def test_the_ecp5s_pll_settings_are_ecpplls(mhz, tmp_path):
-    packaged("yowasp-ecppll", ["-i", "25", "-o", str(mhz), "-f", "pll.v"], tmp_path)
-    theirs, ours = (tmp_path / "pll.v").read_text(), BOARDS["ulx3s-85f"].family().clocks()[mhz]
-    assert ours == {name: int(re.search(rf"\.{name}\((\d+)", theirs)[1]) for name in ours}
+def test_every_ecp5_clock_keeps_the_pll_within_its_data_sheet():
+    clocks = dict(BOARDS["ulx3s-85f"].family().pll_settings())
+    assert {50, 75, 90, 100, 120, 150, 175, 200} <= set(clocks)
+    for mhz, settings in clocks.items():
+        detector = 25 / settings["CLKI_DIV"]
+        vco = detector * settings["CLKFB_DIV"] * settings["CLKOP_DIV"]
+        assert detector >= 10
+        assert 400 <= vco <= 800
+        assert vco / settings["CLKOS_DIV"] == pytest.approx(mhz)
+
+
+def test_the_ulx3s_has_the_esp32s_boot_pin_pulled_up_on_every_version_of_the_board():
+    board = BOARDS["ulx3s-85f"]
+    pins = project_files(board, Timing(75, board.baud), "")["top.lpf"].decode()
+    for site in ("L2", "F1"):
+        name = re.search(rf'LOCATE COMP (\S+) SITE "{site}"', pins)[1]
+        assert re.search(rf"IOBUF PORT {name}[^;]*PULLMODE=UP", pins)
 
 
 @pytest.mark.slow

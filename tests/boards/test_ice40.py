@@ -7,6 +7,7 @@ from designs import verilog_of
 from bitpond.boards.catalog import BOARDS
 from bitpond.boards.top import timings
 from bitpond.hdl.export.tools import yosys, yowasp
+from bitpond.model import InputError
 
 BOARD = BOARDS["icebreaker"]
 
@@ -21,6 +22,13 @@ def test_the_pll_settings_are_icepll_s(mhz, tmp_path):
 def test_a_clock_that_does_not_divide_into_the_baud_rate_gets_a_slower_link():
     (timing,) = timings(BOARD, BOARD.family(), 20)
     assert (round(timing.mhz), timing.baud) == (20, 1_000_000)
+
+
+def test_no_clock_passes_the_rating_of_the_dsp_blocks():
+    assert 49 < timings(BOARD, BOARD.family(), 50)[0].mhz <= 50
+    with pytest.raises(InputError, match="DSP blocks are rated for 50 MHz, not 54"):
+        timings(BOARD, BOARD.family(), 54)
+    assert timings(BOARD, BOARD.family(), 54, dsps=False)[0].mhz == 54
 
 
 def test_every_dsp_block_has_its_registers_inside_so_that_nextpnr_times_it_rightly(tmp_path):

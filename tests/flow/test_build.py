@@ -1,11 +1,11 @@
-"""One real build for the iCEBreaker, and all that can be done with it."""
+"""One real build for the iCEBreaker, with Windows's line ends, and what can be done with it."""
 
 import json
-import os
 from contextlib import closing
 
 import pytest
 from designs import design_of, random_forecaster
+from platforms import windows_text_files
 
 from bitpond.boards.catalog import BOARDS
 from bitpond.boards.estimate import estimate
@@ -21,21 +21,8 @@ DESIGN = design_of(random_forecaster(1, outputs=1, channels=1))
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a folder with spaces")
-    return folder, build(DESIGN, "icebreaker", folder)
-
-
-@pytest.fixture
-def programmer(tmp_path, monkeypatch):
-    """Puts a script on the PATH as openFPGALoader, and returns the file of its arguments."""
-
-    def install(ending="exit 0"):
-        script = tmp_path / "openFPGALoader"
-        script.write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" > "{tmp_path}/arguments"\n{ending}\n')
-        script.chmod(0o755)
-        monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-        return tmp_path / "arguments"
-
-    return install
+    with windows_text_files():
+        return folder, build(DESIGN, "icebreaker", folder)
 
 
 def test_the_bitstream_and_its_manifest(built):
@@ -76,7 +63,7 @@ def test_a_design_that_does_not_fit_fails_with_advice_and_keeps_the_old_build(bu
 @pytest.mark.slow
 def test_an_impossible_clock_fails_with_advice(tmp_path):
     with pytest.raises(ToolError, match=r"misses its 150 MHz clock.*lower --clock"):
-        build(DESIGN, "icebreaker", tmp_path, clock_mhz=150)
+        build(DESIGN, "hx8k", tmp_path, clock_mhz=150)
     assert not list(tmp_path.iterdir())
 
 
@@ -100,18 +87,6 @@ def test_a_flash_that_left_an_older_design_is_noticed(built, programmer):
     with closing(emulate(design_of(random_forecaster(2)))) as emulator:
         with pytest.raises(LinkError, match="holds another design"):
             flash(built[0], port=emulator.port, patience=0)
-
-
-def test_a_programmer_that_cannot_open_the_device_hints_at_udev(built, programmer):
-    programmer('echo "unable to open ftdi device: -4 (usb_open() failed)"; exit 1')
-    with pytest.raises(ToolError, match=r"usb_open.*udev rules"):
-        flash(built[0])
-
-
-def test_a_missing_programmer_names_its_package(built, monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    with pytest.raises(ToolError, match="`openfpgaloader` package"):
-        flash(built[0])
 
 
 def test_a_changed_bitstream_is_not_flashed(built, tmp_path):

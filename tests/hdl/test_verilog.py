@@ -4,6 +4,7 @@ import sys
 import pytest
 from cocotb_tools.runner import get_results, get_runner
 from designs import CORES, design_of, random_forecaster, verilog_of
+from platforms import windows_text_files
 
 from bitpond.flow.export.verilog import verilog_text
 from bitpond.hdl.export.verilog import core_verilog
@@ -11,13 +12,14 @@ from bitpond.model import InputError, Stochastic
 from bitpond.sim.compiled import CompiledSimulation
 
 
-def test_another_process_in_another_folder_writes_the_same_bytes(tmp_path):
+def test_another_process_folder_or_system_writes_the_same_bytes(tmp_path):
     design = design_of(CORES["trend"]())
     design.save(tmp_path / "d.json")
     command = [sys.executable, "-m", "bitpond.cli", "verilog", "d.json", "-o", "out"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     text = (tmp_path / "out/bitpond_core.v").read_text()
-    assert text == verilog_text(design)
+    with windows_text_files():
+        assert text == verilog_text(design)
     assert ".py" not in text
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bitpond.model import ToolError
-from bitpond.sim.circuit import Circuit
+from bitpond.sim.compiler.circuit import Circuit
 
 EXPRESSIONS = [
     *(

@@ -8,7 +8,7 @@ import cocotb
 from cocotb.clock import Clock
 from cocotb.triggers import RisingEdge
 
-from .bench import (
+from bitpond.sim.bench import (
     DRIVEN,
     OUT_DATA,
     WATCHED,

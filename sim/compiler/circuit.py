@@ -3,15 +3,13 @@
 import ctypes
 import json
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
 import numpy as np
 
-from bitpond.hdl.export.tools import yosys
+from bitpond.hdl.export.tools import yosys_output
 from bitpond.model import ToolError
 
 from .llvm_ir import CELLS, Bits, Translation
@@ -75,32 +73,30 @@ class Circuit:
 
 def _netlist(verilog: bytes) -> dict[str, Any]:
     others = "t:$* " + " ".join(f"t:${kind} %d" for kind in CELLS)
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "design.v").write_bytes(_with_contents_in_files(verilog, Path(folder)))
-        yosys(
-            "read_verilog -noblackbox design.v; hierarchy -check -auto-top; proc -norom; "
-            "setattr -mod -unset keep_hierarchy; flatten -noscopeinfo; opt_expr; opt_clean; "
-            f"memory_collect; async2sync; dffunmap; pmuxtree; techmap {others}; "
-            "opt_expr; opt_clean; write_json design.json",
-            Path(folder),
-        )
-        modules = json.loads(Path(folder, "design.json").read_bytes())["modules"].values()
+    script = (
+        "read_verilog -noblackbox design.v; hierarchy -check -auto-top; proc -norom; "
+        "setattr -mod -unset keep_hierarchy; flatten -noscopeinfo; opt_expr; opt_clean; "
+        f"memory_collect; async2sync; dffunmap; pmuxtree; techmap {others}; "
+        "opt_expr; opt_clean; write_json design.json"
+    )
+    modules = json.loads(yosys_output(script, _sources(verilog), "design.json"))["modules"].values()
     for module in modules:
         if "top" in module["attributes"]:
             return dict(module)
     raise ToolError("the Verilog holds no module")
 
 
-def _with_contents_in_files(verilog: bytes, folder: Path) -> bytes:
+def _sources(verilog: bytes) -> dict[str, bytes]:
     """Yosys takes quadratic time over a memory's initial assignments, and none over a file."""
+    files = {}
 
     def moved(block: re.Match[bytes]) -> bytes:
         name = b"contents%d.hex" % block.start()
         words = re.findall(rb"\[(\d+)\] = \d+'h(\w+);", block[0])
-        (folder / name.decode()).write_bytes(b"".join(b"@%x %s\n" % (int(n), w) for n, w in words))
+        files[name.decode()] = b"".join(b"@%x %s\n" % (int(n), w) for n, w in words)
         return b'initial $readmemh("%s", %s );' % (name, block[1]) + b"\n" * block[0].count(b"\n")
 
-    return _CONTENTS.sub(moved, verilog)
+    return {"design.v": _CONTENTS.sub(moved, verilog.replace(b"\r\n", b"\n")), **files}
 
 
 def _compile(source: str) -> Any:

@@ -1,5 +1,6 @@
 """What the build needs to know about a family of chips."""
 
+import math
 from collections.abc import Iterator
 from importlib import metadata
 from typing import Any
@@ -50,6 +51,8 @@ class Family:
     """Whether they stay modules of their own while they are mapped; see `hdl.pipeline.Dsp`."""
     top_mhz: float
     """The fastest clock that the build tries of its own accord."""
+    dsp_mhz = math.inf
+    """The data sheet's limit for DSP blocks, where nextpnr does not time them."""
 
     def __init__(self, platform: Any) -> None:
         self.platform = platform

@@ -1,4 +1,4 @@
-"""Which family a platform belongs to."""
+"""Each family of chips: its PLL, its resources and its tools' command lines."""
 
 from typing import Any
 

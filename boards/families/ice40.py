@@ -30,8 +30,7 @@ class Ice40(Family):
         self.keeps_multipliers_apart = self._ultra = platform.device.startswith(
             ("iCE40UP", "iCE5LP")
         )
-        # nextpnr does not time the inside of a DSP block, so chips that have them stay at 48 MHz.
-        self.top_mhz = 48 if self._ultra else 100
+        self.top_mhz, self.dsp_mhz = (48, 50) if self._ultra else (100, self.dsp_mhz)
         ultra = platform.device.startswith("iCE5LP")
         self.capacity = ULTRA_CAPACITY if ultra else CAPACITIES[platform.device[-2:]]
 

@@ -11,8 +11,7 @@ from typing import Any
 
 from bitpond.hdl.export.tools import ToolFailure, run
 from bitpond.model import Core, MissingExtra, ToolError
-
-from .bench import Job, Simulation
+from bitpond.sim.bench import Job, Simulation
 
 
 class IcarusSimulation(Simulation):
@@ -35,7 +34,7 @@ class IcarusSimulation(Simulation):
         self._temporary = tempfile.TemporaryDirectory()
         self._folder = folder = Path(self._temporary.name)
         (folder / "design.v").write_bytes(verilog)
-        (folder / "options").write_text("+timescale+1ns/1ps\n")
+        (folder / "options").write_bytes(b"+timescale+1ns/1ps\n")
         run(
             "iverilog",
             ["iverilog", "-f", "options", "-s", top, "-o", "sim.vvp", "design.v"],
@@ -45,7 +44,7 @@ class IcarusSimulation(Simulation):
         def simulate(address: Any) -> None:
             with suppress(SystemExit, RuntimeError):  # failures reach `simulate` as a closed line
                 get_runner("icarus").test(
-                    test_module="bitpond.sim.cocotb_bench",
+                    test_module="bitpond.sim.icarus.cocotb_bench",
                     hdl_toplevel=top,
                     hdl_toplevel_lang="verilog",
                     build_dir=folder,
@@ -66,7 +65,8 @@ class IcarusSimulation(Simulation):
             answer = self._bench.recv()
         except (EOFError, OSError):
             self._thread.join()
-            raise ToolFailure("the simulator", 1, (self._folder / "log").read_text()) from None
+            log = (self._folder / "log").read_text(errors="replace")
+            raise ToolFailure("the simulator", 1, log) from None
         if not isinstance(answer, Job):
             raise ToolError(f"in simulation, {answer}")
         return answer

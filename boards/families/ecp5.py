@@ -37,17 +37,21 @@ class Ecp5(Family):
         return 75 if footprint.cells > CROWDED_CELLS or footprint.widest_sum > 32 else 90
 
     def pll_settings(self) -> Iterator[tuple[float, dict[str, Any]]]:
-        for divider, multiplier in product(range(128, 0, -1), range(1, 81)):
-            detector = self.input_mhz / divider
-            # The limits, and the analogue settings below, are those of Project Trellis's ecppll.
-            if (
-                3.125 <= detector <= 400
-                and 10 <= (mhz := self.input_mhz * multiplier / divider) <= 400
-            ):
-                output = round(BEST_VCO_MHZ / mhz)
-                yield mhz, {"CLKI_DIV": divider, "CLKFB_DIV": multiplier, "CLKOP_DIV": output}
+        # The limits are the data sheet's. Below 10 MHz the phase detector never shows a lock.
+        dividers = [n for n in range(128, 0, -1) if 10 <= self.input_mhz / n <= 400]
+        for divider in dividers:
+            vcos = {n: self.input_mhz * n / divider for n in range(1, 129)}
+            usable = [n for n, vco in vcos.items() if 400 <= vco <= 800]
+            usable.sort(key=lambda n: -abs(vcos[n] - BEST_VCO_MHZ))
+            for multiplier, output in product(usable, range(1, 129)):
+                if 10 <= (mhz := self.input_mhz * multiplier / (divider * output)) <= 400:
+                    settings = {"CLKI_DIV": divider, "CLKFB_DIV": 1, "CLKOP_DIV": multiplier}
+                    yield mhz, settings | {"CLKOS_DIV": output}
 
     def add_pll(self, m: Module, settings: dict[str, Any], clock: Signal, locked: Signal) -> None:
+        # One output only closes the loop, so that the clock can be any fraction of the VCO's.
+        # The analogue settings are those of Project Trellis's ecppll.
+        feedback = Signal()
         m.submodules.pll = Instance(
             "EHXPLLL",
             *(("p", name, value) for name, value in settings.items()),
@@ -62,10 +66,13 @@ class Ecp5(Family):
             a_MFG_GMCREF_SEL="2",
             p_CLKOP_ENABLE="ENABLED",
             p_CLKOP_CPHASE=settings["CLKOP_DIV"] // 2,
+            p_CLKOS_ENABLE="ENABLED",
+            p_CLKOS_CPHASE=settings["CLKOS_DIV"] // 2,
             p_FEEDBK_PATH="CLKOP",
             i_CLKI=self.oscillator(m),
-            i_CLKFB=clock,
-            o_CLKOP=clock,
+            i_CLKFB=feedback,
+            o_CLKOP=feedback,
+            o_CLKOS=clock,
             o_LOCK=locked,
         )
 

@@ -1,0 +1,1 @@
+"""From Verilog to machine code, through Yosys and LLVM."""
