@@ -28,9 +28,9 @@ def retrain(
     with progress() as report:
         from bitpond.flow.train import retrain
         from bitpond.model import Design
-        from bitpond.model.base.files import check_file
+        from bitpond.model.base.files import check_design_file
 
-        check_file(output, inputs=[data])
+        check_design_file(output, inputs=[data])
         trained = retrain(
             Design.load(model), data, on, test_share=test_share, baud=baud, progress=report
         )
@@ -44,7 +44,9 @@ def pull(
     """Read what a board has learnt back into a design file."""
     from bitpond.host.driver import connect
     from bitpond.model import Design
+    from bitpond.model.base.files import check_design_file
 
+    check_design_file(output)
     design = Design.load(model)
     with closing(connect(design.core, port, baud=baud)) as board:
         learnt = design.replace(core=board.learnt())
@@ -68,9 +70,9 @@ def layer(
     """Make a dense stochastic layer, which runs, verifies and builds like any design."""
     from bitpond.flow.train.layer import layer_design
     from bitpond.host.data import read_table
-    from bitpond.model.base.files import check_file
+    from bitpond.model.base.files import check_design_file
 
-    check_file(output, inputs=[weights])
+    check_design_file(output, inputs=[weights])
     table, rule = read_table(weights), stdp_rule(stdp, stdp_rate, stdp_window, depression)
     names = list(table.kinds)
     design = layer_design(

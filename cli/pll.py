@@ -38,7 +38,7 @@ def store(
         from bitpond.flow.pll import read_images
         from bitpond.learn import PLLMatcher, PLLMemory
         from bitpond.model import InputError
-        from bitpond.model.base.files import check_file
+        from bitpond.model.base.files import check_design_file
 
         options: dict[str, Any] = {
             "rule": rule and rule.lower(),
@@ -48,7 +48,7 @@ def store(
         options |= {"tolerance": tolerance, "max_failures": max_failures}
         given = {name: value for name, value in options.items() if value is not None}
         files, patterns = read_images(images)
-        check_file(output, inputs=files)
+        check_design_file(output, inputs=files)
         kind: Any = PLLMemory if tolerance is None else PLLMatcher
         if unused := given.keys() - kind().get_params():
             option = min(unused).replace("_", "-")

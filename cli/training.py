@@ -110,7 +110,7 @@ def train(
     options = dict(locals())
     with progress() as report:
         from bitpond.flow.train.training import SETTINGS, check_sizes, train
-        from bitpond.model.base.files import check_file
+        from bitpond.model.base.files import check_design_file
 
         from .datasets import front_end_of, training_data
 
@@ -120,7 +120,7 @@ def train(
         if rule := stdp_rule(stdp, stdp_rate, stdp_window, depression):
             settings["stdp"] = rule
         check_sizes(kind.lower(), neurons, length)
-        check_file(output, inputs=[data, test])
+        check_design_file(output, inputs=[data, test])
         front_end = front_end_of(image, channels=bands, high_hz=top_hz, hop_ms=hop_ms)
         dataset, tested = training_data(
             data, test, inputs, target, sequence, report, front_end, labels and labels.lower()

@@ -7,7 +7,7 @@ from bitpond.flow.progress import Progress, silent
 from bitpond.host.dataset import Dataset
 from bitpond.host.results import to_csv
 from bitpond.learn import mackey_glass
-from bitpond.model.base.files import check_folder, write_file
+from bitpond.model.base.files import check_design_file, write_file
 
 from .scoring import Trained
 from .training import train
@@ -18,7 +18,7 @@ MODEL_FILE, PLOT_FILE = "model.json", "forecast.png"
 
 def train_demo(folder: Path, horizon: int = HORIZON, progress: Progress = silent) -> Trained:
     """Write the series, the design and the plot of its forecast into a folder."""
-    check_folder(folder)
+    check_design_file(folder / MODEL_FILE)
     series = mackey_glass()[:, None]
     data = Dataset(["x"], [series], target_names=["x"], targets=[series], named=True)
     trained = train(data, horizon=horizon, progress=progress)

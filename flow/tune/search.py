@@ -15,7 +15,7 @@ from bitpond.flow.train.scoring import Trained, split
 from bitpond.flow.train.training import estimator_for, train, with_horizon
 from bitpond.host.dataset import Dataset
 from bitpond.model import InputError
-from bitpond.model.base.files import check_folder, write_files
+from bitpond.model.base.files import check_design_file, write_files
 from bitpond.model.base.spec import check_count
 
 from .space import (
@@ -70,7 +70,7 @@ def tune(
     anything. A search whose journal is in the folder carries on from there.
     """
     folder, target = Path(folder), find_board(board)
-    check_folder(folder)
+    check_design_file(folder / MODEL_FILE)
     check_count("the seed", seed, 0, 2**64)
     check_count("the number of trials", 1 if trials is None else trials, 1, MAX_TRIALS)
     check_count("the number of jobs", 1 if jobs is None else jobs, 1, 1024)

@@ -175,10 +175,13 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
                 taught["freeze"] = np.roll(targets.missing, 1) * np.uint8(Mark.FREEZE_READOUT)
         return shaped_like(X, xs, self._like_targets(self.design_.predict(xs, on, **taught)))
 
-    def generate(self, X: Any, steps: int, *, on: Backend | None = None) -> Floats:
-        """Warm up on a series, then feed the forecasts back: the `steps` rows that follow it."""
+    def generate(self, X: Any, steps: int, *, ahead: Any = None, on: Backend | None = None) -> Any:
+        """Warm up on a series, then feed the forecasts back: the `steps` rows that follow it.
+
+        `ahead` holds, for those rows, the inputs that no output forecasts.
+        """
         sequences = self._signals(X)
-        return self._like_targets(self.design_.generate(sequences, steps, on))
+        return self._like_targets(self.design_.generate(sequences, steps, on, ahead))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R squared, over the steps of each sequence that follow its washout."""

@@ -109,3 +109,23 @@ def test_bad_arguments_get_one_line_and_change_no_file(project, line, complaint)
     assert complaint in outcome.error()
     assert outcome.out == ""
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["train series.csv", "retrain model.json series.csv", "layer series.csv", "pull model.json no"],
+)
+def test_a_design_replaces_only_a_design_and_the_path_is_checked_first(project, command):
+    Path("notes.csv").write_text("a,b\n1,2\n")
+    Path("locked.json").write_bytes(Path("model.json").read_bytes())
+    Path("locked.json").chmod(0o444)
+    Path("shut").mkdir(0o555)
+    for output, complaint in [
+        ("notes.csv", "is not a design"),
+        ("locked.json", "it is read-only"),
+        ("shut/new/m.json", "the folder is read-only"),
+    ]:
+        outcome = project(f"{command} -o {output}")
+        assert complaint in outcome.error()
+        assert "Reading" not in outcome.err
+    assert Path("notes.csv").read_text() == "a,b\n1,2\n"

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from designs import CORES, design_of, random_reservoir
+from designs import CORES, design_of, random_classifier, random_forecaster, random_reservoir
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from bitpond.model import ClippingWarning, Design, InputError, engine_of
+from bitpond.model import ClippingWarning, Design, InputError, Mark, engine_of
 from bitpond.model.base.files import write_files
 from bitpond.sim.vectors import stimulus
 
@@ -105,3 +105,52 @@ def test_a_failed_write_leaves_earlier_files_as_they_were(tmp_path):
 def test_specs_cannot_be_changed_in_place():
     with pytest.raises(ValueError, match="read-only"):
         np.copyto(random_reservoir(0).gains, 0)
+
+
+def test_outputs_at_their_limit_are_counted():
+    core = random_forecaster(1, outputs=1)
+    design = design_of(core.replace(readout=core.readout.replace(shifts=[0])))
+    with pytest.warns(ClippingWarning, match="50 of 50 outputs left the design's output range"):
+        design.predict(np.zeros((50, 2)))
+
+
+def test_a_sequence_too_long_to_pool_is_refused():
+    design = design_of(random_classifier(0, segments=2, step_bits=3))
+    assert len(design.predict(np.zeros((16, 2)))) == 1
+    with pytest.raises(InputError, match="17 rows, and this design can pool 16"):
+        design.predict([np.zeros((4, 2)), np.zeros((17, 2))])
+
+
+def test_a_missing_target_teaches_nothing():
+    design, targets = design_of(CORES["learner"]()), np.zeros((5, 2))
+    targets[1, 0] = np.nan
+    marks = design.encode(np.zeros((5, 2)), targets)[1]
+    assert np.flatnonzero(marks & Mark.FREEZE_READOUT).tolist() == [2]
+
+
+@pytest.mark.filterwarnings("ignore::bitpond.model.ClippingWarning")
+def test_a_complex_signal_is_a_pair_of_channels(tmp_path):
+    real = design_of(random_forecaster(3, channels=3))
+    (a, i, q), (y_i, y_q) = real.inputs, real.outputs
+    real.replace(
+        inputs=[a, i, q.replace(imaginary=True)], outputs=[y_i, y_q.replace(imaginary=True)]
+    ).save(tmp_path / "d.json")
+    design, x = Design.load(tmp_path / "d.json"), np.random.default_rng(0).uniform(-1, 1, (9, 3))
+    signals = np.column_stack([x[:, 0], x[:, 1] + 1j * x[:, 2]])
+    assert np.array_equal(design.predict(signals), real.predict(x) @ [[1], [1j]])
+    assert np.array_equal(design.predict(x), design.predict(signals))
+    with pytest.raises(InputError, match="was real in training"):
+        design.predict(signals + 1j)
+    with pytest.raises(InputError, match="must follow a real one"):
+        real.replace(inputs=[q.replace(imaginary=True), a, i])
+
+
+@pytest.mark.filterwarnings("ignore::bitpond.model.ClippingWarning")
+def test_generating_with_a_known_input_is_predicting_on_its_own_forecasts():
+    design = design_of(random_forecaster(1, outputs=1).replace(feedback=(-1, 0)))
+    design = design.replace(outputs=[design.inputs[1]])
+    x = np.random.default_rng(0).uniform(-0.5, 0.5, (20, 2))
+    x[12:, 1:] = design.generate(x[:12], 8, ahead=x[12:, 0])
+    assert np.array_equal(design.predict(x)[11:-1], x[12:, 1:])
+    with pytest.raises(InputError, match="'in0' is known for 8 rows, not 9"):
+        design.generate(x[:12], 9, ahead=x[12:, 0])
