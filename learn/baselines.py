@@ -19,8 +19,8 @@ def nmse(predicted: Floats, target: Floats) -> float:
     It is NaN for a constant target.
     """
     predicted, target = (np.reshape(a, (len(target), -1)) for a in (predicted, target))
-    variances = np.where(np.ptp(target, axis=0) > 0, target.var(axis=0), np.nan)
-    return float(np.mean(np.mean((predicted - target) ** 2, axis=0) / variances))
+    variances = np.where((target != target[0]).any(axis=0), target.var(axis=0), np.nan)
+    return float(np.mean(np.mean(np.abs(predicted - target) ** 2, axis=0) / variances))
 
 
 class LinearBaseline:

@@ -21,7 +21,8 @@ class TrainingSet:
     """Input rows with their marks and targets.
 
     `scored` rows are those past each sequence's `washout` whose values are known. Those of them
-    that are `held_out` never shape the network, so that they can judge it.
+    that are `held_out` never shape the network, so that they can judge it. `pairs` are the
+    channels that are the I and Q of one signal, in one unit and with 0 at 0.
     """
 
     rows: Ints
@@ -30,6 +31,7 @@ class TrainingSet:
     scored: Flags
     held_out: Flags
     washout: int = 0
+    pairs: tuple[tuple[int, int], ...] = ()
 
     def excerpt(self, size: int) -> "TrainingSet":
         """About `size` rows, in windows spread over the whole, each with its own washout."""
@@ -47,7 +49,13 @@ class TrainingSet:
         picks = picks.ravel()
         held_out = self.held_out[picks] & settled.ravel()
         return TrainingSet(
-            self.rows[picks], marks.ravel(), self.targets[picks], settled.ravel(), held_out, washout
+            self.rows[picks],
+            marks.ravel(),
+            self.targets[picks],
+            settled.ravel(),
+            held_out,
+            washout,
+            self.pairs,
         )
 
 
@@ -72,7 +80,8 @@ def past_washout(xs: list[Floats], washout: int, unknown: Flags) -> Flags:
         gaps = f", with {unknown.sum()} rows of missing or wild values," if unknown.any() else ""
         raise InputError(
             f"too little data: a washout of {washout}{gaps} leaves {scored.sum()} of "
-            f"{len(scored)} sample(s), and fitting needs at least {MIN_ROWS}"
+            f"{len(scored)} sample(s), and fitting needs at least {MIN_ROWS}. X is read as "
+            f"(steps, channels), and has shape {xs[0].shape}"
         )
     return scored
 

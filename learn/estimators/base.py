@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 from bitpond.learn.stages.scaling import channel
 from bitpond.learn.stages.wild_values import WildValue, held, located, wild_in_classes
 from bitpond.model import Channel, Design, InputError, WildValueWarning, spectral_radius
-from bitpond.model.base.signals import as_sequences, is_sequence_list
+from bitpond.model.base.signals import as_sequences, is_complex, is_sequence_list
 from bitpond.model.base.spec import Floats, Ints, Spec, check_count, check_range
 from bitpond.model.network.spec import MAX_CHANNELS
 
@@ -104,12 +104,17 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise TypeError("sparse input is not supported: pass X.toarray()")
         first = X[0] if is_sequence_list(X) and len(X) else X
         sequences = as_sequences(X)
-        if not fitting and np.asarray(first).ndim == 1 and first is X and self.n_features_in_ > 1:
+        flat = first is X and np.asarray(X).ndim == sequences[0].shape[1] == 1
+        if not fitting and flat and self.n_features_in_ > 1:
             raise InputError(f"X needs {self.n_features_in_} columns. Reshape your data to 2-D")
-        described = first if hasattr(first, "columns") else sequences[0]
+        described = first if hasattr(first, "columns") and not is_complex(X) else sequences[0]
         with warnings.catch_warnings():  # a design trained from a file has names; arrays do not
             warnings.filterwarnings("ignore", "X does not have valid feature names")
-            validate_data(self, described, reset=fitting, skip_check_array=True)
+            try:
+                validate_data(self, described, reset=fitting, skip_check_array=True)
+            except ValueError as error:
+                shape = f"X is read as (steps, channels), and has shape {sequences[0].shape}"
+                raise InputError(f"{str(error).strip()} {shape}") from None
         return sequences
 
     def _input_names(self, channels: int) -> list[str]:

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from bitpond.learn.core.classifier import fit_classifier
 from bitpond.learn.settings import Progress
 from bitpond.model import Backend, Classifier, Design, InputError
-from bitpond.model.base.signals import as_sequences, is_sequence_list
+from bitpond.model.base.signals import as_sequences, is_complex, is_sequence_list
 from bitpond.model.base.spec import Floats, Ints, check_range
 from bitpond.model.core.classifier import MAX_CLASSES
 from bitpond.model.design import to_words
@@ -121,7 +121,7 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         (table,) = super()._signals(X, fitting=fitting)
         if np.asarray(X).ndim == 1:
             raise InputError("X must hold several sequences. Reshape your data: for one, pass [X]")
-        return list(table[:, :, None])
+        return list(table.reshape(len(table), -1, 1 + is_complex(X)))
 
     def _encode_labels(self, y: Any, count: int) -> Ints:
         if y is None:

@@ -15,13 +15,13 @@ from bitpond.learn.stages.scaling import Scaling, choose_scaling, readout_target
 from bitpond.learn.stages.wild_values import held, located, tainted, wild_in_series
 from bitpond.learn.training_set import TrainingSet, batches, hold_out, past_washout, usual_washout
 from bitpond.model import Backend, Design, Forecaster, InputError, Mark, Readout, Stdp
-from bitpond.model.base.signals import is_sequence_list
+from bitpond.model.base.signals import is_complex, is_sequence_list
 from bitpond.model.base.spec import Flags, Floats, check_count, check_range
 from bitpond.model.core.classifier import sequence_marks
 
 from .base import ReservoirEstimator, one_thread, shaped_like
 from .keywords import forecaster_settings, readout_settings
-from .targets import Targets, as_targets
+from .targets import Targets, as_targets, parts_of
 
 
 class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[misc]
@@ -83,18 +83,21 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         Where `y` is a masked array, the rows with a masked target are neither fitted nor judged.
         """
         settings, rng = forecaster_settings(self._keywords()), self._rng()
-        training, scaling, flat = self.training_set(X, y, rng)
+        training, scaling, targets = self.training_set(X, y, rng)
         if self.online and any(h > 1 for _, h in scaling.leads.values()):
             raise InputError(
                 "an online readout needs each target one row later, so a horizon of 0 or 1"
             )
         trained = fit_forecaster(training, settings, rng, progress)
-        fit = trained.readout
+        fit, form = (
+            trained.readout,
+            {"flat_targets": targets.flat, "complex_targets": targets.complex},
+        )
         self.design_ = Design(
             inputs=scaling.inputs,
             outputs=scaling.outputs,
             horizon=min((h for _, h in scaling.leads.values()), default=0),
-            settings=self._settings(len(scaling.inputs)) | {"flat_targets": flat},
+            settings=self._settings(len(scaling.inputs)) | form,
             core=Forecaster(
                 reservoir=trained.reservoir,
                 readout=fit.readout,
@@ -147,20 +150,24 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
 
     def training_set(
         self, X: Any, y: Any, rng: np.random.Generator
-    ) -> tuple[TrainingSet, Scaling, bool]:
-        """Training data as `fit` scales it, the scaling, and whether the targets are flat."""
+    ) -> tuple[TrainingSet, Scaling, Targets]:
+        """Training data as `fit` scales it, the scaling, and the targets as they came."""
         check_range("noise", self.noise, 0, 1)
         xs, targets = self._examples(X, y, fitting=True)
         self.washout_ = self.washout_for(xs)
         scored = past_washout(xs, self.washout_, targets.missing)
-        ys = shaped_like(xs, xs, targets.values)
-        scaling = choose_scaling(xs, ys, self._input_names(xs[0].shape[1]), targets.names)
+        ys, names = shaped_like(xs, xs, targets.values), self._input_names(xs[0].shape[1])
+        if paired := is_complex(X):
+            names = parts_of(names[: len(names) // 2])
+        scaling = choose_scaling(xs, ys, scored, names, targets.names, paired)
         x, marks = np.concatenate(xs), sequence_marks([len(x) for x in xs])
         if self.noise:
             x = x + rng.normal(size=x.shape) * [self.noise * 2**15 * c.step for c in scaling.inputs]
         rows, wanted = scaling.training_set(x, targets.values, marks)
-        training = TrainingSet(rows, marks, wanted, scored, hold_out(scored), self.washout_)
-        return training, scaling, targets.flat
+        training = TrainingSet(
+            rows, marks, wanted, scored, hold_out(scored), self.washout_, scaling.pairs
+        )
+        return training, scaling, targets
 
     def predict(self, X: Any, y: Any = None, *, on: Backend | None = None) -> Any:
         """One row for each step, from reset. `on` is a simulation or a board to use for it.
@@ -247,6 +254,8 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         return self
 
     def _like_targets(self, outputs: Floats) -> Floats:
+        if self.design_.settings.get("complex_targets"):
+            outputs = np.ascontiguousarray(outputs).view(complex)
         return outputs[:, 0] if self.design_.settings.get("flat_targets") else outputs
 
     def __sklearn_tags__(self) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bitpond.learn.stages.wild_values import held
 from bitpond.model import InputError
-from bitpond.model.base.signals import as_sequences
+from bitpond.model.base.signals import as_sequences, is_complex
 from bitpond.model.base.spec import Flags, Floats, check_range
 from bitpond.model.readout.spec import MAX_OUTPUTS
 
@@ -18,6 +18,7 @@ class Targets(NamedTuple):
     missing: Flags
     names: list[str]
     flat: bool
+    complex: bool
 
 
 def as_targets(y: Any, xs: list[Floats], listed: bool) -> Targets:
@@ -31,18 +32,27 @@ def as_targets(y: Any, xs: list[Floats], listed: bool) -> Targets:
     for index, (x, part) in enumerate(zip(xs, parts, strict=True)):
         shape, place = np.shape(np.asarray(part)), f" in sequence {index}" if listed else ""
         if shape[:1] != (len(x),) or len(shape) > 2:
-            raise InputError(f"X has shape {x.shape}{place}, and y has shape {shape}")
+            raise InputError(
+                f"X has shape {x.shape}{place}, and y has shape {shape}: each needs one row a step"
+            )
         masked = np.ma.isMaskedArray(part)
         ys += as_sequences(part.filled(0) if masked else _array(part), "y")
-        masks.append(np.ma.getmaskarray(part if masked else ys[-1]).reshape(ys[-1].shape))
+        mask = np.ma.getmaskarray(part if masked else ys[-1]).reshape(len(x), -1)
+        masks.append(mask.repeat(ys[-1].shape[1] // mask.shape[1], axis=1))
         if ys[-1].shape[1] != ys[0].shape[1]:
             raise InputError(f"y has shape {shape}{place}, and {ys[0].shape} in sequence 0")
     count, unknown = ys[0].shape[1], np.concatenate(masks)
-    check_range("the number of targets", count, 1, MAX_OUTPUTS)
-    names = getattr(parts[0], "columns", [getattr(parts[0], "name", None)] * count)
+    check_range(f"the number of targets, in y of shape {ys[0].shape},", count, 1, MAX_OUTPUTS)
+    first, paired = parts[0], is_complex(np.asarray(parts[0]))
+    names = getattr(first, "columns", [getattr(first, "name", None)] * (count >> paired))
     names = [name if isinstance(name, str) else f"y{m}" for m, name in enumerate(names)]
-    flat = np.asarray(parts[0]).ndim == 1
-    return Targets(held(np.concatenate(ys), unknown), unknown.max(axis=1), names, flat)
+    values, flat = held(np.concatenate(ys), unknown), np.asarray(first).ndim == 1
+    return Targets(values, unknown.max(axis=1), parts_of(names) if paired else names, flat, paired)
+
+
+def parts_of(names: list[str]) -> list[str]:
+    """The names of the channels of some complex columns."""
+    return [f"{name}.{part}" for name in names for part in ("re", "im")]
 
 
 def _array(values: Any) -> Any:

@@ -9,7 +9,8 @@ from bitpond.learn.delay.loop import random_loop
 from bitpond.learn.network.echo_state import echo_state_network
 from bitpond.learn.network.wiring import unread
 from bitpond.learn.settings import LoopSettings
-from bitpond.model import Channel, Design
+from bitpond.model import Channel, Design, InputError
+from bitpond.model.base.signals import is_complex
 from bitpond.model.core.classifier import sequence_marks
 from bitpond.model.design import to_words
 
@@ -61,6 +62,8 @@ class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):
         """Scale the inputs and wire the reservoir. `y` is ignored."""
         settings = reservoir_settings(self._keywords(), loop_width=12, can_grow=False)
         sequences = self._tamed(self._signals(X, fitting=True))
+        if is_complex(X):
+            raise InputError("Complex data not supported: give I and Q as two real columns")
         inputs = self._input_channels(x := np.concatenate(sequences))
         channels, marks = len(inputs), sequence_marks([len(sequence) for sequence in sequences])
         rng, rows = self._rng(), to_words(x, inputs, 16)[0]

@@ -4,14 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bitpond.learn.training_set import TrainingSet, hold_out
 from bitpond.model import Channel
-from bitpond.model.base.spec import Floats, Ints, check_range
+from bitpond.model.base.spec import Flags, Floats, Ints, check_range
+from bitpond.model.core.classifier import sequence_marks
 from bitpond.model.core.forecaster import NONE, differences
 from bitpond.model.design import to_words
+
+from .drift import probe_loss, trends, wanders
 
 FULL_SCALE = 2**15 - 1
 LONGEST_LEAD = 2000
 BLOCKS = 8
+LEVEL_GAIN, TREND_GAIN = 1.05, 2.0
+"""A wandering input, or a trending one, keeps its level if that cuts the error so many times."""
+PROBE_WASHOUT = 20
+SINGLY = 6
+"""Up to so many wandering inputs are judged one by one."""
 LARGEST = 1e100
 """Beyond this and its inverse, sums of squares leave the range of floating point."""
 
@@ -33,14 +42,19 @@ def channel(name: str, values: Floats, headroom: float = 1.0) -> Channel:
 class Scaling:
     """A forecaster's units and the logic around its reservoir; see `Forecaster` for the fields.
 
-    `leads[m]` is (c, h) where target m is input c, h rows later.
+    `leads[m]` is (c, h) where target m is input c, h rows later. `pairs` are inputs I and Q.
     """
 
     inputs: tuple[Channel, ...]
     outputs: tuple[Channel, ...]
     leads: dict[int, tuple[int, int]]
     differenced: tuple[int, ...]
-    word_bits: int
+    pairs: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def word_bits(self) -> int:
+        """Levels need wide words where it is their changes that fill 16 bits."""
+        return 32 if self.differenced else 16
 
     @property
     def anchors(self) -> tuple[int, ...]:
@@ -70,38 +84,83 @@ def readout_targets(
 
 
 def choose_scaling(
-    xs: list[Floats], ys: list[Floats], input_names: list[str], output_names: list[str]
+    xs: list[Floats],
+    ys: list[Floats],
+    scored: Flags,
+    input_names: list[str],
+    output_names: list[str],
+    paired: bool = False,
 ) -> Scaling:
-    """Scales for some sequences of inputs and targets."""
-    x, y = np.concatenate(xs), np.concatenate(ys)
-    usual = [channel(name, values) for name, values in zip(input_names, x.T, strict=True)]
+    """Scales for some sequences of inputs and targets. `paired` inputs were complex numbers.
+
+    An input that wanders is differenced, so that it cannot leave its range, unless held-out rows
+    show that a target needs its level.
+    """
+    x, y, marks = np.concatenate(xs), np.concatenate(ys), sequence_marks([len(x) for x in xs])
     longest = max(range(len(xs)), key=lambda n: len(xs[n]))
     found = {m: _lead(xs[longest], target) for m, target in enumerate(ys[longest].T)}
     leads = {m: lead for m, lead in found.items() if lead}
-    wandering = [c for c, values in enumerate(xs[longest].T) if _wanders(values)]
-    # Differences say nothing of the level, so a wandering target needs an anchor.
-    unanchored = [
-        m
-        for m, values in enumerate(ys[longest].T)
-        if _wanders(values) and leads.get(m, (NONE, 0))[0] not in wandering
-    ]
-    differenced = () if unanchored else tuple(wandering)
+    wandering = tuple(c for c, values in enumerate(xs[longest].T) if wanders(values))
+    trending = {c for c in wandering if trends(xs[longest][:, c])}
+    levels = [channel(n, x[:, c], 4 if c in trending else 1) for c, n in enumerate(input_names)]
+    pairs = _pairs(x, wandering, paired)
+    for i, q in pairs:  # their envelope must fit too
+        step = 1.1 * np.hypot(x[:, i], x[:, q]).max() / FULL_SCALE
+        levels[i], levels[q] = (levels[c].replace(offset=0, step=step) for c in (i, q))
+    changes = {c: _change_channel(input_names[c], [x[:, c] for x in xs]) for c in wandering}
+    roaming = {m for m, values in enumerate(ys[longest].T) if wanders(values)}
+    own = [channel(n, y[:, m], 8 if m in roaming else 2) for m, n in enumerate(output_names)]
 
-    inputs = []
-    for c, name in enumerate(input_names):
-        if c in differenced:
-            largest = max(np.abs(np.diff(part[:, c])).max(initial=0) for part in xs)
-            step = max(2 * largest / FULL_SCALE, np.ptp(x[:, c]) / 2**26)
-            inputs.append(usual[c].replace(offset=x[:, c].mean(), step=step))
-        else:
-            inputs.append(channel(name, x[:, c], 4) if _trends(xs[longest][:, c]) else usual[c])
-    outputs = [
-        inputs[leads[m][0]].replace(name=name)
-        if m in leads
-        else channel(name, y[:, m], 8 if m in unanchored else 2)
-        for m, name in enumerate(output_names)
-    ]
-    return Scaling(tuple(inputs), tuple(outputs), leads, differenced, 32 if differenced else 16)
+    def scaling(differenced: tuple[int, ...]) -> Scaling:
+        inputs = tuple(changes[c] if c in differenced else level for c, level in enumerate(levels))
+        outputs = tuple(
+            inputs[leads[m][0]].replace(name=output.name) if m in leads else output
+            for m, output in enumerate(own)
+        )
+        return Scaling(inputs, outputs, leads, differenced, pairs)
+
+    def loss(differenced: tuple[int, ...]) -> float:
+        trial = scaling(differenced)
+        rows, targets = trial.training_set(x, y, marks)
+        units = 2 * np.mean(np.log([output.step for output in trial.outputs]))
+        kept = set(wandering) - set(differenced)
+        anchoring = {c for c, _ in leads.values()}
+        gain = TREND_GAIN if kept & trending & anchoring else LEVEL_GAIN if kept else 1
+        training = TrainingSet(rows, marks, targets, scored, hold_out(scored), PROBE_WASHOUT)
+        return float(probe_loss(training) + units + np.log(gain) + 1e-3 * len(kept))
+
+    # Differences say nothing of the level, so a target that wanders needs an anchor or the levels.
+    if not wandering or any(leads.get(m, (NONE, 0))[0] not in wandering for m in roaming):
+        return scaling(())
+    losses = {choice: loss(choice) for choice in (wandering, ())}
+    for c in wandering if 1 < len(wandering) <= SINGLY else ():
+        toggled = tuple(sorted({c} ^ set(min(losses, key=losses.__getitem__))))
+        if toggled not in losses:
+            losses[toggled] = loss(toggled)
+    return scaling(min(losses, key=losses.__getitem__))
+
+
+def _change_channel(name: str, parts: list[Floats]) -> Channel:
+    """A scale at which a signal's changes fill half of 16 bits, and its level fits in 32."""
+    values, largest = np.concatenate(parts), max(np.abs(np.diff(p)).max(initial=0) for p in parts)
+    step = max(2 * largest / FULL_SCALE, np.ptp(values) / 2**26)
+    return Channel(name=name, offset=values.mean(), step=step)
+
+
+def _pairs(x: Floats, wandering: tuple[int, ...], paired: bool) -> tuple[tuple[int, int], ...]:
+    """Neighbouring inputs that were one complex number, or that are spread about 0 as if so."""
+    pairs: list[tuple[int, int]] = []
+    for i in range(0, x.shape[1] - 1, 1 + paired):
+        both = x[:, i : i + 2]
+        if {i, i + 1} & {*wandering, *(pairs[-1] if pairs else ())} or not np.ptp(both, 0).all():
+            continue
+        spreads, ends = np.asarray(both.std(axis=0)), np.r_[both.max(axis=0), -both.min(axis=0)]
+        offset = np.abs(both.mean(axis=0)).max() / spreads.max()
+        alike = spreads.max() < 1.15 * spreads.min() and ends.max() < 1.6 * ends.min()
+        apart = abs(np.mean(both.prod(axis=1))) < 0.3 * spreads.prod()
+        if (paired and offset < 4) or (alike and apart and offset < 0.2):
+            pairs.append((i, i + 1))
+    return tuple(pairs)
 
 
 def _lead(x: Floats, target: Floats) -> tuple[int, int] | None:
@@ -117,23 +176,3 @@ def _lead(x: Floats, target: Floats) -> tuple[int, int] | None:
         if np.mean((x[h:, c] - target[:-h]) ** 2) <= 0.01 * np.mean((x[:, c] - target) ** 2):
             return c, h
     return None
-
-
-def _drift(values: Floats) -> tuple[float, float]:
-    """The share of the variance that lies between long blocks, and of that, in a straight line."""
-    if len(values) < 4 * BLOCKS:
-        return 0.0, 0.0
-    means = np.array([block.mean() for block in np.array_split(values, BLOCKS)])
-    if means.std() <= 1e-9 * np.ptp(values) or not np.ptp(values):
-        return 0.0, 0.0
-    return means.var() / values.var(), np.corrcoef(means, np.arange(BLOCKS))[0, 1] ** 2
-
-
-def _trends(values: Floats) -> bool:
-    between, straight = _drift(values)
-    return between > 0.1 and straight > 0.75
-
-
-def _wanders(values: Floats) -> bool:
-    """Whether the past range says little of the future's, as with a trend or a random walk."""
-    return _trends(values) or _drift(values)[0] > 0.5

@@ -22,8 +22,16 @@ def is_sequence_list(signals: Any) -> bool:
     return not plain_rows or any(np.size(row) != len(signals[0]) for row in signals)
 
 
+def is_complex(signals: Any) -> bool:
+    """Whether a series, or the first of some sequences, holds complex numbers."""
+    return bool(np.iscomplexobj(np.asarray(signals[0] if is_sequence_list(signals) else signals)))
+
+
 def as_sequences(signals: Any, name: str = "X", channels: int | None = None) -> list[Floats]:
-    """Finite, non-empty sequences that all have the same channels."""
+    """Finite, non-empty sequences that all have the same channels.
+
+    A complex column becomes two channels: its real part, then its imaginary part.
+    """
     if not is_sequence_list(signals):
         return [_as_series(signals, name, channels)]
     if not len(signals):
@@ -33,13 +41,7 @@ def as_sequences(signals: Any, name: str = "X", channels: int | None = None) -> 
 
 
 def _as_series(values: Any, name: str, channels: int | None) -> Floats:
-    try:
-        series = np.asarray(values)
-        if series.dtype.kind == "c":
-            raise ValueError("Complex data not supported")
-        series = series.astype(float, copy=False)
-    except ValueError as error:
-        raise InputError(f"{name} must hold numbers: {error}") from None
+    series = _as_numbers(values, name)
     if series.ndim not in (1, 2):
         raise InputError(f"{name} must be (steps,) or (steps, channels), not {series.shape}")
     if not series.size:
@@ -48,11 +50,31 @@ def _as_series(values: Any, name: str, channels: int | None) -> Floats:
             f"{name} has 0 {lacking}(s) (shape={series.shape}) while a minimum of 1 is required."
         )
     series = series.reshape(len(series), -1)
-    if channels not in (None, series.shape[1]):
-        raise InputError(f"{name} has {series.shape[1]} channels, where {channels} are expected")
     if not np.isfinite(series).all():
         row, column = np.argwhere(~np.isfinite(series))[0]
         label = repr(values.columns[column]) if hasattr(values, "columns") else column
         value = "NaN" if np.isnan(series[row, column]) else "infinity"
         raise InputError(f"{name} has {value} in row {row}, column {label}")
+    if np.iscomplexobj(series):
+        series = np.ascontiguousarray(series).view(float)
+    if channels not in (None, series.shape[1]):
+        raise InputError(
+            f"{name} has {series.shape[1]} channels, where {channels} are expected: its shape, "
+            f"{np.shape(values)}, is read as (steps, channels)"
+        )
     return series
+
+
+def _as_numbers(values: Any, name: str) -> Floats:
+    if hasattr(values, "columns") and np.asarray(values[:1]).dtype.kind not in "biufc":
+        for column in values.columns:
+            _as_numbers(values[column], f"column {column!r} of {name}")
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "mM" or getattr(getattr(values, "dtype", 0), "kind", "") == "M":
+            raise ValueError("it holds times, which belong in the index or can be dropped")
+        if array.dtype == object and hasattr(values, "isna"):
+            array = np.where(values.isna(), np.nan, array)
+        return array.astype(complex if array.dtype.kind == "c" else float, copy=False)
+    except ValueError as error:
+        raise InputError(f"{name} must hold numbers: {error}") from None

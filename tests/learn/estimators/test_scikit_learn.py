@@ -22,6 +22,11 @@ ROWS_ARE_STEPS = {
     "check_methods_subset_invariance": "a row's result depends on the rows before it",
     "check_fit1d": "rows are steps in time, so a flat array is one channel and not one sample",
 }
+EXCUSED = {
+    ReservoirRegressor: ROWS_ARE_STEPS | {"check_complex_data": "complex signals are accepted"},
+    ReservoirTransformer: ROWS_ARE_STEPS,
+    ReservoirClassifier: {},
+}
 
 
 @parametrize_with_checks(
@@ -30,7 +35,7 @@ ROWS_ARE_STEPS = {
         ReservoirTransformer(n_neurons=12),
         ReservoirClassifier(n_neurons=30),
     ],
-    expected_failed_checks=lambda e: {} if isinstance(e, ReservoirClassifier) else ROWS_ARE_STEPS,
+    expected_failed_checks=lambda estimator: EXCUSED[type(estimator)],
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -65,6 +65,8 @@ def test_true_peaks_stay(x):
 def test_a_pulse_that_the_target_answers_stays():
     x = np.isin(STEPS, [200, 730, 1500]) + NOISE / 500
     assert wild_rows(x, lfilter([0, 1], [1, -0.8], x)) == [[], []]
+    assert wild_rows(x, 3 * x) == [[], []]
+    assert wild_rows(x, NOISE + 99 * (x > 0.5)) == [[200, 730, 1500]] * 2
     assert wild_rows(x, NOISE) == [[200, 730, 1500], []]
 
 
