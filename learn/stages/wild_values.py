@@ -35,9 +35,8 @@ def wild_in_series(x: Floats, y: Floats) -> tuple[Flags, Flags]:
     """Which of a forecaster's inputs are wild, and which of its targets."""
     wild_x, wild_y = (np.column_stack([_wild(column) for column in a.T]) for a in (x, y))
     struck = wild_x.any(axis=1)
-    for m in np.flatnonzero(wild_y[struck].any(axis=0)).tolist():
-        both = struck & wild_y[:, m] & ~np.isin(y[:, m], x[wild_x])
-        true = both & _in_line(x, y[:, m], ~struck & ~wild_y[:, m])
+    for m in range(y.shape[1]) if struck.any() else ():
+        true = struck & ~np.isin(y[:, m], x[wild_x]) & _in_line(x, y[:, m], ~struck & ~wild_y[:, m])
         wild_x[true], wild_y[true, m] = False, False
     suspects = wild_y.copy()
     for c in np.flatnonzero(wild_x.any(axis=0)):
@@ -132,12 +131,12 @@ def _far_out(values: Floats, distances: Floats) -> Flags:
 
 
 def _in_line(x: Floats, target: Floats, calm: Flags) -> Flags:
-    """Whether each row's target is about where the `calm` rows' straight line puts it."""
+    """Whether each row's target is beyond the `calm` rows', but on their straight line."""
     if not calm.any():
         return calm
     x, target = x - x[calm].mean(axis=0), target - target[calm].mean()
     misses = x @ np.linalg.lstsq(x[calm], target[calm])[0] - target
-    return np.asarray(np.abs(misses) < 0.2 * np.abs(target))
+    return np.asarray(np.maximum(5 * np.abs(misses), np.abs(target[calm]).max()) < np.abs(target))
 
 
 def _answers(target: Floats, events: Flags, calm: Flags, after: Flags) -> bool:
