@@ -42,7 +42,7 @@ def build(
     check_folder(folder)
     family = board.family()
     tools = family.versions()
-    clocks = timings(board, family, clock_mhz, dsps=core.footprint(1).multipliers > 0)
+    clocks = timings(board, family, clock_mhz, dsps=engine_of(core).footprint().multipliers > 0)
     announce_yosys(progress)
     progress("Generating Verilog")
     link = link_verilog(core, board, clocks[0], lanes)
