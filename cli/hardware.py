@@ -35,7 +35,7 @@ def verilog(
 def verify(
     model: Model,
     data: Annotated[
-        Path | None, Argument(metavar="[DATA]", help="Inputs to use in place of generated vectors.")
+        Path | None, Argument(metavar="[DATA]", help="Rows to run before the generated ones.")
     ] = None,
     on: Annotated[str, Option(help="rtl, amaranth, cocotb, netlist, or a serial port.")] = "rtl",
     verilog: Annotated[
@@ -73,10 +73,13 @@ def verify(
 
         try:
             design = Design.load(model)
+            learns = bool(design.core.target_words)
+            given = read_inputs(data, design, sequence, with_targets=learns) if data else None
             comparison = verify(
                 design,
-                read_inputs(data, design, sequence).inputs if data else None,
+                given and given.inputs,
                 on,
+                targets=given and given.targets_ahead(design.horizon),
                 samples=samples,
                 verilog=verilog,
                 lanes=lanes,
@@ -100,8 +103,14 @@ def verification_result(comparison: "Comparison", on: str) -> tuple[dict[str, An
         "samples": samples,
         "mismatches": mismatches,
         "first": first and vars(first),
+        "generated": comparison.generated,
+        "untried": comparison.untried,
     }
-    return result, f"Compared {samples:,} samples on {on} with the model: {mismatches:,} mismatches"
+    what = f"{samples:,} samples" + f" and {comparison.generated:,} generated ones" * bool(
+        comparison.generated
+    )
+    lines = [f"Compared {what} on {on} with the model: {mismatches:,} mismatches"]
+    return result, "\n".join(lines + [f"  Not tried: {thing}" for thing in comparison.untried])
 
 
 def exit_on_mismatch(comparison: "Comparison") -> None:

@@ -10,11 +10,11 @@ from bitpond.boards.families.family import TOP
 from bitpond.boards.programmer import bridge_ports, program
 from bitpond.host.driver import BoardDriver, connect
 from bitpond.model import Design, InputError, LinkError
-from bitpond.sim.equivalence import compare
-from bitpond.sim.vectors import stimulus
+from bitpond.sim.vectors import LONG_CORNERS
 
 from .manifest import DESIGN_FILE, MANIFEST_FILE, Manifest
 from .progress import Progress, silent
+from .verify.verification import exercise
 
 SELF_TEST_SAMPLES = 100
 PORT_PATIENCE = 10.0
@@ -65,8 +65,7 @@ def flash(
                 failures.append(failure)
                 continue
             progress("Running the self-test")
-            _self_test(driver)
-            return Flashed(board.name, memory, name, SELF_TEST_SAMPLES)
+            return Flashed(board.name, memory, name, _self_test(driver))
         if time.monotonic() > deadline:
             cause = (
                 failures[0]
@@ -81,9 +80,9 @@ def _newer(file: Path, other: Path) -> bool:
     return file.stat().st_mtime >= other.stat().st_mtime
 
 
-def _self_test(driver: BoardDriver) -> None:
+def _self_test(driver: BoardDriver) -> int:
     with closing(driver):
-        result = compare(driver.core, driver, *stimulus(driver.ports, SELF_TEST_SAMPLES))
-        driver.load(driver.core)  # undoes whatever it learnt from the test vectors
+        result, _ = exercise(driver.core, driver, SELF_TEST_SAMPLES, LONG_CORNERS)
     if result.first:
         raise LinkError(f"the board failed its self-test at {result.first}")
+    return result.samples

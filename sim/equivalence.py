@@ -26,11 +26,17 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Comparison:
-    """How many samples were compared, and in how many a state or an output differed."""
+    """How many samples were compared, and in how many a state or an output differed.
+
+    `generated` ones followed the user's `samples`, if those were data. `untried` names whatever
+    the design can do that none of them made it do.
+    """
 
     samples: int
     mismatches: int
     first: Mismatch | None
+    generated: int = 0
+    untried: tuple[str, ...] = ()
 
 
 def compare(
@@ -40,17 +46,22 @@ def compare(
     marks: Ints,
     reset_at: int | None = None,
     progress: Callable[[int], None] = lambda done: None,
+    unwatched: range = range(0),
 ) -> Comparison:
-    """Run rows through a fresh back end and the model, resetting both before row `reset_at`."""
+    """Run rows through a fresh back end and the model, resetting both before row `reset_at`.
+
+    In the `unwatched` rows only outputs are compared, which spares a board's link.
+    """
     if not len(rows):
         raise InputError("there are no samples to compare")
     model, first, mismatches = core.model(), None, 0
-    starts = sorted({*range(0, len(rows), BATCH), reset_at or 0})
+    starts = sorted({*range(0, len(rows), BATCH), reset_at or 0, unwatched.start, unwatched.stop})
+    starts = [start for start in starts if start < len(rows)]
     for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
         if start == reset_at:
             model.reset()
             backend.reset()
-        batch = rows[start:end], marks[start:end]
+        batch = rows[start:end], marks[start:end], start not in unwatched
         expected, got = (_per_step(core, runner, *batch) for runner in (model, backend))
         differs = expected != got
         mismatches += int(differs.any(axis=1).sum())
@@ -63,9 +74,10 @@ def compare(
     return Comparison(len(rows), mismatches, first)
 
 
-def _per_step(core: Core, backend: Backend, rows: Ints, marks: Ints) -> Ints:
-    """Each row's states, and then its outputs or zeros."""
-    trace = backend.run(rows, marks, states=True)
-    outputs = np.zeros((len(rows), core.ports.output_words), np.int64)
-    outputs[core.ports.answered(marks)] = trace.outputs
-    return np.hstack([trace.states, outputs])
+def _per_step(core: Core, backend: Backend, rows: Ints, marks: Ints, states: bool) -> Ints:
+    """Each row's states, and then its outputs, with zeros for what it lacks."""
+    ports, trace = core.ports, backend.run(rows, marks, states=states)
+    words = np.zeros((len(rows), ports.states + ports.output_words), np.int64)
+    words[: len(trace.states), : ports.states] = trace.states
+    words[ports.answered(marks), ports.states :] = trace.outputs
+    return words

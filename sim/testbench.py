@@ -10,13 +10,18 @@ from bitpond.model.base.spec import Ints
 from bitpond.model.core.ports import MARK_BITS
 from bitpond.model.engines.memory import WORD_BITS
 
+from .vectors import Vectors
 
-def testbench_files(
-    core: Core, rows: Ints, marks: Ints, module: str, state_lanes: int
-) -> dict[str, str]:
+
+def testbench_files(core: Core, vectors: Vectors, module: str, state_lanes: int) -> dict[str, str]:
     """The bench and the model's answers to some rows, by file name."""
     ports, engine = core.ports, engine_of(core)
-    outputs, states = core.model().run(rows, marks, states=True)
+    rows, marks, cut = vectors.rows, vectors.marks, vectors.reset_at or len(vectors.rows)
+    model = core.model()
+    before = model.run(rows[:cut], marks[:cut], states=True)
+    model.reset()
+    after = model.run(rows[cut:], marks[cut:], states=True)
+    outputs, states = map(np.concatenate, zip(before, after, strict=True))
     beats, shown = rows.reshape(-1, engine.beat_words), states.reshape(-1, state_lanes)
     lasts = np.broadcast_to(np.arange(ports.output_words) == ports.output_words - 1, outputs.shape)
     bench = Template((resources.files(__package__) / "testbench.v").read_text()).substitute(
@@ -25,6 +30,10 @@ def testbench_files(
         inputs=rows.size // engine.beat_words,
         outputs=outputs.size,
         states=states.size // state_lanes,
+        reset_inputs=rows[:cut].size // engine.beat_words,
+        reset_outputs=before.outputs.size,
+        reset_states=before.states.size // state_lanes,
+        untried="".join(f"// It does not try {what}.\n" for what in vectors.untried),
         lanes=state_lanes,
         nodes=ports.states,
         patience=engine.slowest_row() + 1000,

@@ -2,20 +2,21 @@
 //
 //   iverilog -o bench $module.v ${module}_tb.v && vvp bench
 //
-// It streams the vectors with random stalls and compares every state and output with the model's.
-// It ends by printing PASS, or with $$fatal.
-`timescale 1ns / 1ps
+// It streams the vectors, with random stalls and a reset among them, and compares every state and
+// output with the model's. It ends by printing PASS, or with $$fatal.
+$untried`timescale 1ns / 1ps
 
 module ${module}_tb;
   localparam INPUTS = $inputs, OUTPUTS = $outputs, STATES = $states, NODES = $nodes;
   localparam LANES = $lanes, PATIENCE = $patience;
+  localparam RESET_INPUTS = $reset_inputs, RESET_OUTPUTS = $reset_outputs, RESET_STATES = $reset_states;
 
   reg [$input_bits + $mark_bits - 1:0] inputs [0:INPUTS - 1];  // {tuser, tdata}
   reg [$output_bits:0] outputs [0:OUTPUTS - 1];  // {tlast, tdata}
   reg [16 * LANES - 1:0] states [0:STATES - 1];
   integer sent = 0, received = 0, checked = 0, quiet = 0, seed = 1;
 
-  reg clk = 0, rst = 1, in_valid = 0, out_ready = 0;
+  reg clk = 0, rst = 1, was_reset = 0, in_valid = 0, out_ready = 0;
   wire [$input_bits + $mark_bits - 1:0] offer = in_valid ? inputs[sent] : 0;
   wire [$output_bits:0] answer;
   wire [16 * LANES - 1:0] state;
@@ -37,6 +38,9 @@ module ${module}_tb;
     if (^{inputs[INPUTS - 1], outputs[OUTPUTS - 1], states[STATES - 1]} === 1'bx)
       $$fatal(1, "FAIL: the vector files are missing or short");
     #22 rst = 0;
+    wait (sent == RESET_INPUTS && received == RESET_OUTPUTS && checked == RESET_STATES && quiet > 64);
+    @(negedge clk) rst = 1;
+    @(negedge clk) {rst, was_reset} = 2'b01;
   end
 
   always #5 clk = !clk;
@@ -49,7 +53,7 @@ module ${module}_tb;
       sent <= sent + 1;
       in_valid <= 0;
       quiet <= 0;
-    end else if (sent < INPUTS && $$random(seed) % 4 != 0) in_valid <= 1;
+    end else if (sent < (was_reset ? INPUTS : RESET_INPUTS) && $$random(seed) % 4 != 0) in_valid <= 1;
     if (state_valid) begin
       if (checked >= STATES || state !== states[checked])
         $$fatal(1, "FAIL: step %0d, state %0d is %h, not %h",

@@ -22,7 +22,8 @@ def write_junit(path: Path, name: str, outcome: Comparison | Exception, seconds:
     if problem:
         ElementTree.SubElement(case, "error" if broke else "failure", message=_legal(problem))
     if isinstance(outcome, Comparison):
-        summary = f"{outcome.mismatches} mismatches in {outcome.samples} samples"
+        samples = outcome.samples + outcome.generated
+        summary = f"{outcome.mismatches} mismatches in {samples} samples"
         ElementTree.SubElement(case, "system-out").text = summary
     write_file(path, ElementTree.tostring(suites, "utf-8", xml_declaration=True))
 

@@ -1,22 +1,31 @@
 """Checking hardware against the model."""
 
+import warnings
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bitpond.flow.backends import SIMULATORS, open_backend, simulated_verilog
+from bitpond.flow.export.header import misstatement, stated_design
 from bitpond.flow.progress import Progress, silent
 from bitpond.host.driver import BoardDriver
-from bitpond.model import Core, Design, InputError, Mark, engine_of
+from bitpond.model import Backend, Core, Design, InputError, Mark, ToolError, engine_of
 from bitpond.model.base.files import check_file, write_file
 from bitpond.model.base.spec import Ints, check_range
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.equivalence import Comparison, compare
-from bitpond.sim.vectors import stimulus
+from bitpond.sim.vectors import LONG_CORNERS, Vectors, vectors
 
 STALLS = 0.25
 CLOCK_BUDGETS = {"amaranth": 12_000, "cocotb": 40_000, "netlist": 200_000, "rtl": 8_000_000}
 """By default a simulator gets as many samples as fit in these clocks, some seconds' worth."""
+MEMORY_BUDGETS = {"amaranth": 1, "cocotb": 2, "netlist": 20, "rtl": 10}
+"""How many times that it may add for a design with a long memory."""
+UNKNOWN_FILE_BUDGETS = 40
+"""And for a file with no header, whose behaviour is all that can tell its settings."""
 USUAL_SAMPLES = 5000
 FEWEST_SAMPLES = 3
 BOARD_SAMPLES, BOARD_STATES = 200, 50_000
@@ -28,6 +37,7 @@ def verify(
     signals: Any = None,
     on: str = "rtl",
     *,
+    targets: Any = None,
     samples: int | None = None,
     verilog: Path | None = None,
     lanes: int | None = None,
@@ -37,10 +47,10 @@ def verify(
 ) -> Comparison:
     """Compare every state and output, under random stalls.
 
-    The input is `signals`, or else generated vectors with a reset among them. On a mismatch, a
-    `waveform` of the Verilog in that step is written if one is asked for.
+    The input is any `signals`, with their `targets` if the design learns, and then generated
+    vectors. On a mismatch, a `waveform` of the Verilog in that step is written if one is asked for.
+    A `verilog` file whose header tells of another design or scaling never passes.
     """
-    core: Core = design.core
     name = on.lower()
     if name == "model":
         raise InputError(f"verify compares the model with {', '.join(SIMULATORS)} or a serial port")
@@ -48,48 +58,86 @@ def verify(
         check_range("the number of samples", samples, 1, MAX_SAMPLES)
     if waveform:
         check_file(waveform)
-    given = None if signals is None else design.encode(signals)
-    options = {"verilog": verilog, "lanes": lanes, "baud": baud, "stalls": STALLS}
-    with closing(open_backend(design, on, progress=progress, **options)) as backend:  # type: ignore[arg-type]
-        if name not in SIMULATORS:
-            core = backend.learnt()  # a board may have learnt since it was flashed
-        if samples is None:
-            samples = _default_samples(design, name, lanes, given)
-        rows, marks = given or stimulus(core.ports, samples)
-        rows, marks = rows[:samples], marks[:samples]
-        marks[-1] |= Mark.END_SEQUENCE  # so that a classifier answers
-        reset_at = None if given else len(rows) * 2 // 3 or None
-        result = compare(
-            core,
-            backend,
-            rows,
-            marks,
-            reset_at,
-            lambda done: progress("Comparing", done / len(rows)),
-        )
-        if isinstance(backend, BoardDriver):
-            backend.load(core)  # undoes whatever it learnt from these rows
+    text = verilog.read_bytes() if verilog else b""
+    wrong = misstatement(design, text)
+    complaint = f"{verilog} is not this design's Verilog: {wrong}"
+    unknown = bool(verilog) and not stated_design(text)
+    count, extra = (samples, 0) if samples else _default_samples(design.core, name, lanes, unknown)
+    data = None if signals is None else design.encode(signals, targets)
+    if data and (samples or name != "rtl"):
+        count = samples or count - count // 2  # the two share the simulator's time
+        data = data[0][:count], data[1][:count]
+
+    options: dict[str, Any] = {"verilog": verilog, "lanes": lanes, "baud": baud, "stalls": STALLS}
+    try:
+        with closing(open_backend(design, on, progress=progress, **options)) as backend:
+            # A board may have learnt since it was flashed.
+            core = design.core if name in SIMULATORS else backend.learnt()
+            result, run = exercise(core, backend, count, extra, data, progress)
+    except ToolError:
+        if wrong:
+            raise InputError(complaint) from None
+        raise
+    if wrong and not result.first:
+        raise InputError(complaint)
+    if wrong:
+        warnings.warn(complaint, stacklevel=2)
     if waveform and result.first:
         text = simulated_verilog(design, name, verilog, lanes, progress)
         progress("Drawing the waveform")
-        simulation, step = CompiledSimulation(core, text, probe=True), result.first.step
-        start = reset_at if reset_at and reset_at <= step else 0
-        if start:
-            simulation.run(rows[:start], marks[:start])  # what it learns lasts through the reset
-            simulation.reset()
-        simulation.run(rows[start:step], marks[start:step])
-        write_file(waveform, simulation.waveform(rows[step : step + 1], marks[step : step + 1]))
+        write_file(waveform, _waveform(core, text, run, result.first.step))
     return result
 
 
-def _default_samples(
-    design: Design, on: str, lanes: int | None, given: tuple[Ints, Ints] | None
-) -> int:
-    if given and on == "rtl":
-        return len(given[0])
-    if on not in CLOCK_BUDGETS:
-        return max(FEWEST_SAMPLES, min(BOARD_SAMPLES, BOARD_STATES // design.core.ports.states))
-    return max(
-        FEWEST_SAMPLES,
-        min(USUAL_SAMPLES, CLOCK_BUDGETS[on] // engine_of(design.core, lanes).rough_clocks()),
+def exercise(
+    core: Core,
+    backend: Backend,
+    count: int,
+    extra: int,
+    data: tuple[Ints, Ints] | None = None,
+    progress: Progress = silent,
+) -> tuple[Comparison, Vectors]:
+    """Compare a back end with the model on any rows and marks of `data`, and then on `vectors`."""
+    run = vectors(core, count, extra)
+    generated, given = len(run.rows), len(data[0]) if data else 0
+    if data:
+        marks = np.concatenate([data[1], run.marks])
+        marks[given - 1] |= Mark.END_SEQUENCE  # so that a classifier answers
+        rows, reset_at = np.concatenate([data[0], run.rows]), given + (run.reset_at or 0)
+        run = Vectors(rows, marks, reset_at, run.untried)
+    total = len(run.rows)
+    result = compare(
+        core,
+        backend,
+        run.rows,
+        run.marks,
+        run.reset_at,
+        lambda done: progress("Comparing", done / total),
+        range(given, total - count) if isinstance(backend, BoardDriver) else range(0),
     )
+    if isinstance(backend, BoardDriver):
+        backend.load(core)  # undoes whatever it learnt from these rows
+    samples, generated = (given, generated) if data else (generated, 0)
+    return replace(result, samples=samples, generated=generated, untried=run.untried), run
+
+
+def _default_samples(core: Core, on: str, lanes: int | None, unknown: bool) -> tuple[int, int]:
+    """How many to generate, and how many more the design's corners may take."""
+    if on not in CLOCK_BUDGETS:
+        count = min(BOARD_SAMPLES, BOARD_STATES // core.ports.states)
+        return max(FEWEST_SAMPLES, count), LONG_CORNERS
+    affordable = CLOCK_BUDGETS[on] / engine_of(core, lanes).rough_clocks()
+    extra = min(LONG_CORNERS, MEMORY_BUDGETS[on] * affordable)
+    if unknown and on == "rtl":
+        extra = UNKNOWN_FILE_BUDGETS * affordable
+    return max(FEWEST_SAMPLES, min(USUAL_SAMPLES, int(affordable))), int(extra)
+
+
+def _waveform(core: Core, verilog: bytes, run: Vectors, step: int) -> str:
+    simulation, (rows, marks, reset_at, _) = CompiledSimulation(core, verilog, probe=True), run
+    start = reset_at if reset_at and reset_at <= step else 0
+    if start:
+        simulation.run(rows[:start], marks[:start])  # what it learns lasts through the reset
+        simulation.reset()
+    simulation.run(rows[start:step], marks[start:step])
+    return simulation.waveform(rows[step : step + 1], marks[step : step + 1])

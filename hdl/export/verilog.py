@@ -14,6 +14,7 @@ from bitpond.hdl.kinds import hardware
 from bitpond.model import Core, InputError
 from bitpond.model.core.ports import MARK_BITS
 
+from .keywords import KEYWORDS
 from .tools import yosys_output
 
 CORE_MODULE = "bitpond_core"
@@ -74,6 +75,10 @@ def core_verilog(core: Core, lanes: int | None = None, name: str = CORE_MODULE) 
     """A core's Verilog, self-contained."""
     if not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII):
         raise InputError(f"a module name takes letters, digits and underscores, not {name!r}")
+    if name in KEYWORDS:
+        raise InputError(
+            f"{name!r} is a keyword of Verilog or SystemVerilog: name the module {name}_core, say"
+        )
     return to_verilog(AxiCore(hardware(core, lanes)), name)
 
 

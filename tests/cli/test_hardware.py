@@ -51,6 +51,8 @@ def test_one_changed_bit_in_the_verilog_fails_verify_and_the_test_bench(
         "samples": 600,
         "mismatches": 0,
         "first": None,
+        "generated": 5000,
+        "untried": [],
     }
     assert not Path("w.vcd").exists()
     flip_a_bit(memory, row)

@@ -57,6 +57,8 @@ def test_two_hundred_neurons_take_under_240_clocks():
         ("stochastic", {"lanes": 32}, "lanes must be one of"),
         ("fixed", {"lanes": 2}, "one of 1, not 2"),
         ("fixed", {"name": "a; b"}, "module name"),
+        ("fixed", {"name": "logic"}, "keyword"),
+        ("fixed", {"name": "reg"}, "keyword"),
     ],
 )
 def test_impossible_options_are_refused(name, options, complaint):
