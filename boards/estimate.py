@@ -7,7 +7,7 @@ from bitpond.model.engines.footprint import Footprint
 
 from .catalog import Board
 from .families.family import Family
-from .top import buffer_bytes, link_footprint
+from .top import link_buffers
 
 CROWDED = 0.92
 """Beyond this share of the logic cells, a design may well fail to route."""
@@ -28,17 +28,16 @@ class Estimate:
 
 def estimate(core: Core, board: Board, lanes: int | None = None) -> Estimate:
     """The figures at the given lanes, or at the most that fit, as `build` would choose."""
-    family, link = board.family(), link_footprint(board, buffer_bytes(core, board))
+    family, link = board.family(), link_buffers(core, board).link_footprint()
     choices = [engine_of(core, lanes).lanes] if lanes else engine_of(core).lane_counts()[::-1]
     estimates = [_estimate(core, link, family, count) for count in choices]
     return next((e for e in estimates if e.fits), estimates[-1])
 
 
 def _estimate(core: Core, link: Footprint, family: Family, lanes: int) -> Estimate:
-    footprint = engine_of(core, lanes).footprint() + link
+    engine = engine_of(core, lanes)
+    footprint = engine.footprint() + link
     used, (cells, rams, dsps) = family.usage(footprint), family.capacity
     fits = used[0] <= CROWDED * cells and used[1] <= rams and used[2] <= dsps
     mhz = family.likely_mhz(footprint)
-    return Estimate(
-        lanes, *used, mhz, round(mhz * 1e6 / engine_of(core, lanes).rough_clocks()), fits
-    )
+    return Estimate(lanes, *used, mhz, round(mhz * 1e6 / engine.rough_clocks()), fits)

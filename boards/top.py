@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from amaranth import ClockDomain, Elaboratable, Instance, Module, Signal
 from amaranth.lib import io
@@ -74,10 +74,21 @@ def timings(
     return found if mhz is None else found[:1]
 
 
-def buffer_bytes(core: Core, board: Board) -> int:
-    """The size of each of the link's buffers: the board's usual one if there is room for that.
+class Buffers(NamedTuple):
+    """The size of each of the link's two buffers, and the sort of RAM that they take."""
 
-    It is never less than a row and two frames.
+    size: int
+    ram_style: str = "auto"
+
+    def link_footprint(self) -> Footprint:
+        """What the link takes with them."""
+        return Footprint(LINK_CELLS, memories=((8, self.size),) * 2 * (self.ram_style != "huge"))
+
+
+def link_buffers(core: Core, board: Board) -> Buffers:
+    """The board's usual buffers if the core leaves room for them, and else smaller ones.
+
+    They never hold less than a row and two frames.
     """
     ports = core.ports
     row_bytes = (
@@ -88,25 +99,19 @@ def buffer_bytes(core: Core, board: Board) -> int:
         most = MAX_BUFFER - 2 * MAX_FRAME - 1
         raise InputError(f"the serial link takes rows of up to {most:,} bytes, not {row_bytes:,}")
     family, own = board.family(), engine_of(core, 1).footprint()
+    if board.buffer_ram == "huge" and len(family.in_large_ram(own)) + 2 <= family.large_rams:
+        return Buffers(max(size, board.buffer_bytes), "huge")
     while size < board.buffer_bytes:
-        rams = family.usage(own + link_footprint(board, 2 * size))[1]
-        if rams > family.capacity[1] and board.buffer_ram != "huge":
+        if family.usage(own + Buffers(2 * size).link_footprint())[1] > family.capacity[1]:
             break
         size *= 2
-    return size
-
-
-def link_footprint(board: Board, size: int) -> Footprint:
-    """What the link takes, with buffers of a size."""
-    return Footprint(LINK_CELLS, memories=((8, size),) * 2 * (board.buffer_ram != "huge"))
+    return Buffers(size)
 
 
 def link_verilog(core: Core, board: Board, timing: Timing, lanes: int | None) -> str:
     """All of a board's logic but the clock: what is synthesised, and what the emulator runs."""
-    size = buffer_bytes(core, board)
-    return to_verilog(
-        Link(hardware(core, lanes), timing.divisor, size, board.buffer_ram), LINK_MODULE
-    )
+    link = Link(hardware(core, lanes), timing.divisor, *link_buffers(core, board))
+    return to_verilog(link, LINK_MODULE)
 
 
 class Top(Elaboratable):

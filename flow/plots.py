@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from bitpond.model import Classifier, Design, InputError, Mark, Synapse
 from bitpond.model.base.files import write_file
 from bitpond.model.base.spec import Floats
-from bitpond.model.core.classifier import POOLED_BITS, STEP_FEATURE
 from bitpond.model.network.arithmetic import STATE_BITS
+from bitpond.model.stages.spec import POOLED_BITS, STEP_FEATURE
 
 MAX_TICKS = 32
 

@@ -12,7 +12,6 @@ from .base.errors import (
 from .core.backend import Backend
 from .core.classifier import Classifier
 from .core.forecaster import Forecaster
-from .core.ports import Mark, Meaning, Ports, Trace
 from .core.spec import Core
 from .delay.spec import DelayLoop
 from .dense.spec import Dense
@@ -25,6 +24,7 @@ from .network.matrices import from_matrices, spectral_radius
 from .network.spec import Reservoir
 from .pll.matcher import PllMatcherCore
 from .pll.memory import PllMemoryCore
+from .ports import Mark, Meaning, Ports, Trace
 from .readout.spec import Gate, Lms, Readout
 from .stdp.spec import Stdp
 from .stdp.synapse import Synapse

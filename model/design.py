@@ -15,11 +15,12 @@ from .base.signals import as_sequences, is_sequence_list
 from .base.spec import Floats, Ints, Later, Spec, check_range, check_shape, signed_range
 from .core.backend import Backend
 from .core.classifier import Classifier, sequence_marks
-from .core.forecaster import NONE, Forecaster
-from .core.ports import Mark
+from .core.forecaster import Forecaster
 from .front_end import FrontEnd
 from .kinds import AnyCore
+from .ports import Mark
 from .roles import Roles
+from .stages.spec import NONE
 
 FORMAT = 1
 MAX_FILE_BYTES = 256 << 20

@@ -7,8 +7,8 @@ import numpy as np
 
 from bitpond.model import Core, engine_of
 from bitpond.model.base.spec import Ints
-from bitpond.model.core.ports import MARK_BITS
 from bitpond.model.engines.memory import WORD_BITS
+from bitpond.model.ports import MARK_BITS
 
 from .vectors import Vectors
 

@@ -9,12 +9,13 @@ from amaranth import Module, Signal
 from amaranth.lib import io
 
 from bitpond.model import InputError, MissingExtra
-from bitpond.model.engines.footprint import Footprint
+from bitpond.model.engines.footprint import LARGE_BITS, Footprint
 
 TOP = "top"
 """The top module's name, and the stem of the files that the tools exchange."""
 RESOURCES = ("logic_cells", "block_rams", "dsps")
 SOFT_MULTIPLIER_CELLS = 560
+LARGE_RAM_WORDS = 1 << 14
 UNKNOWN = 10**7
 
 
@@ -45,6 +46,8 @@ class Family:
     """Each (width, depth) that a block RAM can have, with a read port and a write port."""
     shallow_ram = (64, 0.12)
     """Memories of up to so many rows are made of logic, at so many cells a bit."""
+    large_rams = 0
+    """How many single-port RAMs of `LARGE_RAM_WORDS` it has, which cannot be initialised."""
     cell_factor = 1.0
     """The chip's logic cells for one of an iCE40's."""
     keeps_multipliers_apart = False
@@ -78,10 +81,20 @@ class Family:
         except metadata.PackageNotFoundError:
             raise MissingExtra(str(self.placer), self.extra) from None
 
+    def in_large_ram(self, footprint: Footprint) -> list[tuple[int, int]]:
+        """The scratch memories that go in the chip's large RAMs, once for each that they take."""
+        large = [m for m in footprint.scratch if m[0] * m[1] > LARGE_BITS]
+        taken = [m for m in large for _ in range(0, m[1], LARGE_RAM_WORDS)]
+        return taken if len(taken) <= self.large_rams else []
+
     def usage(self, footprint: Footprint) -> tuple[int, int, int]:
         """About how much of the `capacity` a footprint takes."""
         cells, rams, (shallow, per_bit) = footprint.cells * self.cell_factor, 0, self.shallow_ram
-        for width, depth in footprint.memories:
+        large = self.in_large_ram(footprint)
+        for width, depth in (
+            *footprint.memories,
+            *(m for m in footprint.scratch if m not in large),
+        ):
             if depth <= shallow:
                 cells += width * depth * per_bit
             else:

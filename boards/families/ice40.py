@@ -31,6 +31,7 @@ class Ice40(Family):
             ("iCE40UP", "iCE5LP")
         )
         self.top_mhz, self.dsp_mhz = (48, 50) if self._ultra else (100, self.dsp_mhz)
+        self.large_rams = 4 * platform.device.startswith("iCE40UP")
         ultra = platform.device.startswith("iCE5LP")
         self.capacity = ULTRA_CAPACITY if ultra else CAPACITIES[platform.device[-2:]]
 
@@ -78,11 +79,9 @@ class Ice40(Family):
         command = "synth_ice40 -dffe_min_ce_use 4"
         # Told a lower wire delay, ABC lets control logic grow slower than the longest carry chain.
         command = f"scratchpad -set synth_ice40.abc9.W 3000; {command}"
-        if self._ultra:
-            return (
-                f"{command} -dsp{' -spram' * self.platform.device.startswith('iCE40UP')} -device u"
-            )
-        return command
+        if self.large_rams:
+            command = f'setattr -set ram_style "huge" m:*large_scratch; {command} -spram'
+        return command + " -dsp -device u" * self._ultra
 
     def placement(self) -> list[str]:
         platform = self.platform

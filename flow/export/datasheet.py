@@ -8,7 +8,7 @@ import jinja2
 
 from bitpond.model import Channel, Dense, Design, Engine
 from bitpond.model.base.spec import signed_range
-from bitpond.model.core.ports import MARK_BITS
+from bitpond.model.ports import MARK_BITS
 from bitpond.sim.bench import Clocks
 
 from .header import channel_runs

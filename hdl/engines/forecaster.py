@@ -1,24 +1,35 @@
 """The forecaster: input words, through the reservoir and the readout, to output words."""
 
+from itertools import pairwise
 from typing import Any
 
-from amaranth import Array, Const, Module, Mux, ResetInserter, Signal, Value
+from amaranth import Array, Cat, Const, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 
 from bitpond.hdl.base.memory import attach, borrow
-from bitpond.hdl.base.pipeline import counter, handshake, history, staged
+from bitpond.hdl.base.pipeline import counter, history, staged
 from bitpond.hdl.core import MARKS
 from bitpond.hdl.network.reservoir import STATE
 from bitpond.hdl.readout.dot import Dot, Rescale
 from bitpond.hdl.readout.gate import GateHardware
 from bitpond.hdl.readout.lms import LmsHardware
-from bitpond.hdl.stages.intake import feed, latest_words
+from bitpond.hdl.stages.anchors import AnchorsHardware
+from bitpond.hdl.stages.differencing import DifferencingHardware
+from bitpond.hdl.stages.envelopes import EnvelopesHardware
+from bitpond.hdl.stages.feedback import FreeRunHardware, OutputFeedbackHardware
+from bitpond.hdl.stages.words import InputStageHardware, catch
 from bitpond.hdl.stdp.plasticity import Plasticity
 from bitpond.model import Forecaster, Lms, Stdp
-from bitpond.model.core.forecaster import NONE
 from bitpond.model.readout.spec import BIAS_FEATURES
+from bitpond.model.stages.spec import NONE, Differencing, Envelopes, OutputFeedback
 
 from .serial import SerialHardware
+
+STAGES: dict[type, type[InputStageHardware]] = {
+    Differencing: DifferencingHardware,
+    Envelopes: EnvelopesHardware,
+    OutputFeedback: OutputFeedbackHardware,
+}
 
 
 class ForecasterHardware(SerialHardware):
@@ -34,12 +45,12 @@ class ForecasterHardware(SerialHardware):
         core, ports = self.core, self.core.ports
         peek = Signal(range(ports.states))
         m = self.reservoir_module(peek)
-        reservoir, anchored = self.reservoir, set(core.anchors) - {NONE}
+        reservoir, anchored = self.reservoir, set(core.anchors) != {NONE}
 
         length = len(BIAS_FEATURES) + ports.states
         m.submodules.dot = dot = Dot(STATE, length, self.regions["readout"])
         m.submodules.rescale = rescale = Rescale(
-            dot.o.p.shape(), core.word_bits, with_offset=bool(anchored)
+            dot.o.p.shape(), core.word_bits, with_offset=anchored
         )
         attach(m, self.contents, dot, "readout")
         wiring.connect(m, dot.o, rescale.i)
@@ -55,24 +66,14 @@ class ForecasterHardware(SerialHardware):
             rescale.o.ready.eq(self.o.ready),
         ]
 
-        # The latest input words and output words, where something needs them.
+        needed = {*core.feedback, *core.output_feedback, *range(core.target_words)} - {NONE}
+        answers = catch(m, needed, sending, sent, self.o.p.data)
+        words, anchors = self._input_stages(m, answers)
+        m.d.comb += [anchors.output.eq(sending), rescale.offset.eq(anchors.offset)]
         admit, started, restart = Signal(), Signal(), Signal()
-        taken = self.i.valid & admit
         marks: Any = Signal(MARKS)
-        channel, last_channel = counter(m, core.reservoir.channels, taken)
-        word = self.i.p.data
-        needed = {*core.feedback, *range(core.target_words)} - {NONE}
-        answers = latest_words(m, needed, sending, sent, self.o.p.data)
-        if answers:
-            fed = Array(answers.get(output, word) for output in core.feedback)[channel]
-            word = Mux(self.i.p.marks.feed_back, fed, word)
-        words = latest_words(m, anchored | set(core.differenced), channel, taken, word)
-        m.d.comb += rescale.offset.eq(Array(words.get(c, 0) for c in core.anchors)[sending])
-
-        admitted = handshake(0).create()
-        m.d.comb += admitted.valid.eq(taken)
-        bases = {c: Mux(started, words[c], word) for c in core.differenced}
-        feed(m, admitted, reservoir.i, word, self.i.p.marks.end_sequence, bases, channel)
+        taken, channel, last_channel = words.valid, words.p.channel, words.p.last
+        m.d.comb += taken.eq(self.i.valid & admit)
 
         scan = Signal()
         scanned, last_scanned = counter(m, ports.states, scan)
@@ -109,10 +110,10 @@ class ForecasterHardware(SerialHardware):
                     with m.If(taught):
                         m.next = "row"
             with m.State("row"):
-                wait = (self.i.p.marks.feed_back | bool(anchored)) & ~rescale.i.ready
-                m.d.comb += admit.eq(
-                    admitted.ready & ~wait & ~learning & (~adapting | (channel != 0))
-                )
+                wait = (
+                    self.i.p.marks.feed_back | anchored | bool(core.output_feedback)
+                ) & ~rescale.i.ready
+                m.d.comb += admit.eq(words.ready & ~wait & ~learning & (~adapting | (channel != 0)))
                 m.d.comb += self.idle.eq(quiet & ~adapting & (channel == 0) & (not core.lms))
                 with m.If(taken & last_channel):
                     m.d.sync += marks.eq(self.i.p.marks)
@@ -142,6 +143,30 @@ class ForecasterHardware(SerialHardware):
             with m.If(due):
                 m.d.comb += [dot.i.valid.eq(1), dot.i.data.eq(constant)]
         return m
+
+    def _input_stages(self, m: Module, answers: dict[int, Signal]) -> tuple[Any, AnchorsHardware]:
+        """Chain the stages to the reservoir. Returns the first one's words, but for `valid`."""
+        core, sink = self.core, self.reservoir.i
+        free_run, *rest = core.before  # the anchors are words as they leave it
+        sizes = (core.word_bits, core.inputs, core.outputs)
+        anchors = AnchorsHardware(*core.after, *sizes)
+        stages = [FreeRunHardware(free_run, *sizes), anchors]
+        stages += [STAGES[type(spec)](spec, *sizes) for spec in rest]
+        for stage in stages:
+            m.submodules[type(stage.spec).__name__.lower()] = stage
+            m.d.comb += [stage.outputs[n].eq(answer) for n, answer in answers.items()]
+        for source, stage in pairwise(stages):
+            wiring.connect(m, source.o, stage.i)
+        first, last, marks = stages[0].i, stages[-1].o, self.i.p.marks
+        place = Cat(counter(m, core.inputs, first.valid))
+        m.d.comb += [
+            first.p.eq(Cat(self.i.p.data, place, marks.feed_back, marks.end_sequence)),
+            sink.valid.eq(last.valid),
+            sink.p.data.eq(last.p.data),
+            sink.p.ends_sequence.eq(last.p.ends_sequence),
+            last.ready.eq(sink.ready),
+        ]
+        return first, anchors
 
     def _adapt_synapses(
         self, m: Module, rule: Stdp, started: Value, marks: Any, restart: Value

@@ -17,8 +17,9 @@ from bitpond.hdl.base.pipeline import (
     staged,
     wide_multiply,
 )
-from bitpond.model.core.classifier import POOLED_BITS, STEP_FEATURE
+from bitpond.hdl.stages.argmax import ArgMaxHardware
 from bitpond.model.engines.frame import FrameClassifier
+from bitpond.model.stages.spec import POOLED_BITS, STEP_FEATURE
 
 FEW_MULTIPLIERS = 16
 """For more, weights made of logic would load their address too heavily."""
@@ -153,16 +154,11 @@ class Scorer(wiring.Component):
         # Where scores come clocks apart, their long comparison gets a clock of its own.
         lag = int(self._groups > 1)
         sent, early, score = history(m, valid & final, lag)[-1], score, staged(m, score, lag)
-        index, last = counter(m, core.classes, sent)
-        best, winner, decided = (
-            Signal.like(score),
-            Signal.like(index),
-            history(m, sent & last, 1)[-1],
-        )
-        with m.If(sent & (staged(m, early > best, lag) | (index == 0))):
-            m.d.sync += [best.eq(score), winner.eq(index)]
+        m.submodules.best = best = ArgMaxHardware(core.after[1], score.shape(), slow=bool(lag))
+        m.d.comb += [best.i.valid.eq(sent), best.i.data.eq(score), best.early.eq(early)]
+        decided = history(m, sent & best.last, 1)[-1]
         m.d.sync += [
             self.o.valid.eq(sent | decided),
-            self.o.data.data.eq(Mux(decided, winner, score)),
+            self.o.data.data.eq(Mux(decided, best.winner, score)),
             self.o.data.last.eq(decided),
         ]

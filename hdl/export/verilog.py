@@ -12,7 +12,7 @@ from bitpond.hdl.base.pipeline import Dsp
 from bitpond.hdl.core import CoreHardware
 from bitpond.hdl.kinds import hardware
 from bitpond.model import Core, InputError
-from bitpond.model.core.ports import MARK_BITS
+from bitpond.model.ports import MARK_BITS
 
 from .keywords import KEYWORDS
 from .tools import yosys_output

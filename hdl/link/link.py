@@ -21,7 +21,7 @@ from bitpond.hdl.base.lanes import gathered
 from bitpond.hdl.base.memory import BUS_LATENCY
 from bitpond.hdl.base.pipeline import BYTES, counter, flow, handshake, history, staged
 from bitpond.hdl.core import CoreHardware
-from bitpond.model.core.ports import MARK_BITS
+from bitpond.model.ports import MARK_BITS
 from bitpond.model.protocol import IDENTITY, IDENTITY_COLUMN, VERSION, Op
 
 from .transport import Transport

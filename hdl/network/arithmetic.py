@@ -65,30 +65,53 @@ class StochasticMean(Mean):
         self._data = [Sng(bits, lanes) for _ in range(fan_in)]
         self._ends = [Sng(bits, lanes, reverse=True, coarseness=coarseness) for _ in self._data[1:]]
         self._counter = Counter(arithmetic.length, lanes)
-        latency = self._data[0].latency + 1 + self._counter.latency
+        self._lead = 2 * ("product" in weights.members)  # a factor needs time to become a slot
+        latency = self._data[0].latency + 1 + self._counter.latency + 2 * self._lead
         super().__init__(bits, fan_in, weights, arithmetic.length // lanes, latency)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.counter = counter = self._counter
         m.submodules.mux = mux = WeightedMux(len(self._data), len(counter.stream))
-        number = shared_number(m, self.period)
+        number, lead = shared_number(m, self.period), self._lead
+        ends = [self.weights[f"end{k}"] for k in range(len(self._ends))]
+        levels = [self.level(m, k) for k in range(len(self._data))]
+        # No level is above the largest number, so the count never needs its top bit.
+        ones = self._with_products(m, ends, levels) if lead else counter.count[:-1]
         for k, sng in enumerate(self._ends):
             m.submodules[f"weight_sng{k}"] = sng
-            m.d.comb += [sng.level.eq(self.weights[f"end{k}"]), sng.number.eq(number)]
+            m.d.comb += [sng.level.eq(ends[k]), sng.number.eq(number)]
             m.d.comb += mux.ends[k].eq(sng.stream)
         number = staged(m, number)
         for k, sng in enumerate(self._data):
             m.submodules[f"data_sng{k}"] = sng
-            level = self.level(m, k)
-            m.d.comb += [sng.level.eq(level), sng.number.eq(number), mux.streams[k].eq(sng.stream)]
+            m.d.comb += [sng.level.eq(levels[k]), sng.number.eq(number)]
+            m.d.comb += mux.streams[k].eq(sng.stream)
         m.d.comb += [
             counter.stream.eq(mux.mean),
-            counter.first.eq(staged(m, self.first, 1 + self.latency - counter.latency)),
-            # No level is above the largest number, so the count never needs its top bit.
-            self.mean.eq(_top_inverted(counter.count[:-1])),
+            counter.first.eq(staged(m, self.first, 1 + self.latency - counter.latency - lead)),
+            self.mean.eq(_top_inverted(ones)),
         ]
         return m
+
+    def _with_products(self, m: Module, ends: list[Value], levels: list[Value]) -> Value:
+        """Delay the ends and the levels, and return the count with products put right.
+
+        A product's factor a takes the place of its first slot, which passes nothing. The counter
+        then sees (not a) AND b, and the XNOR has L - a + b ones less twice that.
+        """
+        product, bits = staged(m, self.weights.product), len(self.mean)
+        coarse = bits + 1 - len(ends[0])
+        factor = (levels[0][coarse:] + (levels[0][coarse - 1] if coarse else 0))[: len(ends[0])]
+        ends[:] = [staged(m, end) for end in ends]
+        ends[0], levels[0] = Mux(product, factor, ends[0]), Mux(product, 0, levels[0])
+        ends[:], levels[:] = ([staged(m, value) for value in side] for side in (ends, levels))
+        base = staged(m, (levels[1] - ends[0].shift_left(coarse) + (1 << bits))[: bits + 1])
+        levels[:] = [staged(m, level) for level in levels]
+        counted, product = self._counter.count, staged(m, product, self.latency - 2)
+        xnor = (staged(m, base, self.latency - 4) - counted.shift_left(1))[: bits + 1]
+        ones = staged(m, Mux(product, xnor, counted))
+        return staged(m, ones[:-1] | ones[-1].replicate(bits))
 
 
 class NoisyMean(Mean):
@@ -123,10 +146,11 @@ class NoisyMean(Mean):
 
 
 class FixedMean(Mean):
-    """A multiplier for each synapse, and a tree of adders: one neuron per clock."""
+    """A multiplier for each synapse, a tree of adders, and one for products: a neuron a clock."""
 
     def __init__(self, arithmetic: Fixed, fan_in: int, weights: data.StructLayout) -> None:
-        latency = MULTIPLY_LATENCY + (fan_in - 1).bit_length()
+        self._mixing = MULTIPLY_LATENCY + (fan_in - 1).bit_length()
+        latency = self._mixing + (MULTIPLY_LATENCY + 1) * ("product" in weights.members)
         super().__init__(arithmetic.width, fan_in, weights, 1, latency)
 
     def elaborate(self, platform: object) -> Module:
@@ -139,7 +163,13 @@ class FixedMean(Mean):
         while len(terms) > 1:
             pairs = [terms[n : n + 2] for n in range(0, len(terms), 2)]
             terms = [staged(m, narrowed(sum(pair[1:], pair[0]), 2 * width - 1)) for pair in pairs]
-        m.d.comb += self.mean.eq(terms[0] >> width - 1)
+        mean = narrowed(terms[0] >> width - 1, width)
+        if self.latency > self._mixing:
+            factor = staged(m, self.operands[0], self._mixing)
+            product = multiply(m, "product", factor, mean) >> width - 1
+            chosen = staged(m, self.weights.product, self.latency)
+            mean = staged(m, Mux(chosen, product, staged(m, mean, MULTIPLY_LATENCY))[:width])
+        m.d.comb += self.mean.eq(mean)
         return m
 
 

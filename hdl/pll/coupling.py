@@ -19,9 +19,11 @@ from bitpond.hdl.base.pipeline import (
     staged,
     sum_shape,
 )
+from bitpond.hdl.stages.argmax import ArgMaxHardware
 from bitpond.model.engines.memory import Region
 from bitpond.model.pll.memory import PllMemoryCore, overlap_shift
 from bitpond.model.pll.spec import TABLE_BITS
+from bitpond.model.stages.spec import ArgMax
 
 from .bank import PHASOR, WORD
 
@@ -93,7 +95,7 @@ class Coupling(wiring.Component):
                     m.d.sync += overlap.eq(Mux(self.ready, 0, overlap + term))
             picked = staged(m, Value.cast(Array(overlaps)[column]), 2)
             if name == "cosine":
-                self._find_nearest(m, picked, staged(m, column, 4), summing[4])
+                self._find_nearest(m, picked, summing[4])
             narrow = picked.shift_right(overlap_shift(core.pixels))
             product = staged(m, multiply(m, name, narrow, weight))
             total = Signal(sum_shape(product.shape(), count))
@@ -122,15 +124,14 @@ class Coupling(wiring.Component):
             m.d.sync += heard.eq(saturate(staged(m, terms[0] - pull), WORD.width))
         return m
 
-    def _find_nearest(self, m: Module, overlap: Value, column: Value, valid: Value) -> None:
+    def _find_nearest(self, m: Module, overlap: Value, valid: Value) -> None:
         overlap = narrowed(overlap, len(self.agreement) + 1)
         size, negative = staged(m, staged(m, abs(overlap))), staged(m, overlap < 0, 2)
-        with m.If(valid & ((size > self.agreement) | (column == 0))):
-            m.d.sync += [
-                self.nearest.eq(column),
-                self.agreement.eq(size),
-                self.inverted.eq(negative),
-            ]
+        m.submodules.best = best = ArgMaxHardware(ArgMax(len(self._core.patterns)), size.shape())
+        m.d.comb += [best.i.valid.eq(valid), best.i.data.eq(size)]
+        m.d.comb += [self.nearest.eq(best.winner), self.agreement.eq(best.best)]
+        with m.If(best.leads):
+            m.d.sync += self.inverted.eq(negative)
 
 
 def _signed(odd: Value, positive: Value) -> Value:

@@ -11,9 +11,9 @@ from bitpond.learn.readout.ridge import Moments, Ridge
 from bitpond.learn.training_set import TrainingSet
 from bitpond.model import Classifier, Forecaster, Mark
 from bitpond.model.base.spec import Floats, Ints
-from bitpond.model.core.forecaster import differences
 from bitpond.model.core.kernel import reservoir_states
 from bitpond.model.readout.spec import WEIGHT_BITS
+from bitpond.model.stages.reference import differences
 
 NOISES = (0.0, 0.001, 0.01)
 PENALTIES = tuple(10.0 ** np.arange(-11, 0))

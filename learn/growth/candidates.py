@@ -8,8 +8,8 @@ import numpy as np
 from bitpond.model.base.spec import Floats, Ints
 from bitpond.model.network.arithmetic import Arithmetic
 from bitpond.model.network.matrices import MAX_BIAS, MAX_GAIN, quantise_neurons
-from bitpond.model.network.spec import PIPELINE_GAP
 
+PIPELINE_GAP = 32
 ACTIVATIONS = ("tanh", "sine")
 SWING = (0.6, 2.5)
 SLOWEST_LEAK = 0.05

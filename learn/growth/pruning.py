@@ -7,7 +7,8 @@ from scipy.linalg import cho_solve
 
 from bitpond.learn.readout.ridge import Moments, Ridge
 from bitpond.model.base.spec import Floats, Ints
-from bitpond.model.network.spec import PIPELINE_GAP
+
+from .candidates import PIPELINE_GAP
 
 
 def prune(

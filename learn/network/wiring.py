@@ -4,13 +4,13 @@ import numpy as np
 
 from bitpond.model import Forecaster, InputError, Readout, Reservoir
 from bitpond.model.base.spec import Floats, Ints, check_choice, check_range
-from bitpond.model.core.forecaster import NONE
 from bitpond.model.core.reservoir_core import AnyReservoir
 from bitpond.model.network import matrices
 from bitpond.model.network.activation import activation_tables
 from bitpond.model.network.arithmetic import Arithmetic
 from bitpond.model.network.matrices import MAX_GAIN, quantise_neurons
 from bitpond.model.network.spec import MAX_FAN_IN
+from bitpond.model.stages.spec import NONE
 
 from .topologies import LATTICES, TOPOLOGIES, random_weights
 

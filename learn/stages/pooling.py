@@ -4,9 +4,10 @@ import numpy as np
 
 from bitpond.learn.readout.scores import within_covariance
 from bitpond.model.base.spec import Floats, Ints
-from bitpond.model.core.classifier import MAX_STEP_BITS, STEP_FEATURE, sequence_marks
+from bitpond.model.core.classifier import MAX_STEP_BITS, sequence_marks
 from bitpond.model.core.kernel import Pool, reservoir_states
 from bitpond.model.core.reservoir_core import AnyReservoir
+from bitpond.model.stages.spec import STEP_FEATURE
 
 JITTER_STEPS = 10_000
 

@@ -8,8 +8,9 @@ from bitpond.learn.training_set import TrainingSet, hold_out
 from bitpond.model import Channel
 from bitpond.model.base.spec import Flags, Floats, Ints, check_range
 from bitpond.model.core.classifier import sequence_marks
-from bitpond.model.core.forecaster import NONE, differences
 from bitpond.model.design import to_words
+from bitpond.model.stages.reference import differences
+from bitpond.model.stages.spec import NONE
 
 from .drift import probe_loss, trends, wanders
 

@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 
 from bitpond.model.base.errors import InputError
 from bitpond.model.base.spec import Ints, check_range, check_shape, signed_range
-
-from .ports import MARK_BITS, Ports, Trace
+from bitpond.model.ports import MARK_BITS, Ports, Trace
 
 
 class Backend:

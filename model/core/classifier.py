@@ -9,25 +9,20 @@ from bitpond.model.base.errors import InputError
 from bitpond.model.base.spec import IntArray, Ints, check_range, check_shape, signed_range
 from bitpond.model.delay.spec import DelayLoop
 from bitpond.model.network.arithmetic import STATE_BITS
+from bitpond.model.ports import Mark, Meaning, Ports
+from bitpond.model.stages.spec import POOLED_BITS, ArgMax, Pooling
 
-from .ports import Mark, Meaning, Ports
 from .reservoir_core import ReservoirCore
 
 MAX_CLASSES = 256
 MAX_SEGMENTS = 16
 MAX_STEP_BITS = 19
-POOLED_BITS = 12
-"""How many of a state's top bits are pooled."""
-STEP_FEATURE = (1 << POOLED_BITS - 1) - 1
-"""A constant that is pooled after the last node, so that its weight is a bias per step."""
 
 
 class Classifier(ReservoirCore):
     """Sums the states over each segment of a sequence, and scores the sums.
 
-    `weights` is indexed [segment, class, node], with the bias as a last node. The output row is
-    every class's score, then the index of the first best one. The last segment runs to the end of
-    the sequence. A segment's rows beyond 2**step_bits are left out, so that no sum can overflow.
+    `weights` is indexed [segment, class, node], with the bias as a last node.
     """
 
     kind: Literal["classifier", "delay"] = "classifier"
@@ -67,6 +62,11 @@ class Classifier(ReservoirCore):
     def classes(self) -> int:
         """How many classes there are."""
         return int(self.weights.shape[1])
+
+    @property
+    def after(self) -> tuple[Pooling, ArgMax]:
+        """The stages after the reservoir. The readout is linear, so it scores the sums."""
+        return Pooling(self.segments, self.step_bits), ArgMax(self.classes)
 
     @property
     def score_bits(self) -> int:

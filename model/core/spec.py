@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bitpond.model.base.spec import Ints, Spec
+from bitpond.model.ports import Ports
 
 from .backend import Backend
-from .ports import Ports
 
 ID_BYTES = 8
 

@@ -1,6 +1,6 @@
 """The time-delay reservoir, compiled. A frame is worked on as a whole, one signal at a time."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,20 +30,20 @@ class LoopPlan(NamedTuple):
     slip: int
     reach: int
     sums: Ints
-
-    def window(self) -> Ints:
-        """The window at reset: old states, new inputs or states, and then the loop's memory."""
-        memory = 3 * (LOOK_BACK + self.nodes) + self.delay_frames * self.nodes + 2
-        return np.zeros(self.nodes + max(self.nodes, self.channels) + memory, np.int16)
+    room: int
+    memory: Ints
+    """Three signals with their recent past, the delay line, its slot and the readout's lag."""
 
 
 def loop_plan(loop: DelayLoop) -> LoopPlan:
     """Prepare a loop for `advance_loop`."""
-    arrays = {
+    arrays: dict[str, Any] = {
         "sources": loop.sources.T.astype(np.uint16, order="C"),
         "shifts": loop.shifts.T.astype(np.int16, order="C"),
         "flips": -loop.negative.T.astype(np.int16, order="C"),
         "sums": np.zeros(loop.nodes, np.int32),
+        "room": 64,
+        "memory": np.zeros(3 * LOOK_BACK + (3 + loop.delay_frames) * loop.nodes + 2, np.int16),
         **{name: getattr(loop, name).astype(np.int16) for name in ("offsets", "table", "taps")},
     }
     return LoopPlan(*(arrays[n] if n in arrays else getattr(loop, n) for n in LoopPlan._fields))
@@ -59,10 +59,21 @@ def _signal(memory: Ints, number: int, nodes: int) -> Ints:
 
 
 @compiled
-def advance_loop(p: LoopPlan, window: Ints) -> None:
-    """One frame: the inputs that follow the old states in `window` give way to the new states."""
-    nodes, words, sums = p.nodes, window[p.nodes :], p.sums
-    memory = words[max(nodes, p.channels) :]
+def advance_loop(p: LoopPlan, inputs: Ints, states: Ints) -> None:
+    """Fill in the states for some frames of one sequence."""
+    for t in range(len(inputs)):
+        _frame(p, inputs[t], states[t])
+
+
+@compiled
+def clear_loop(p: LoopPlan) -> None:
+    """Return to reset."""
+    p.memory[:] = 0
+
+
+@inlined
+def _frame(p: LoopPlan, words: Ints, states: Ints) -> None:
+    nodes, sums, memory = p.nodes, p.sums, p.memory
     phi, f, s = _signal(memory, 0, nodes), _signal(memory, 1, nodes), _signal(memory, 2, nodes)
     slot, slipped = memory[-2], memory[-1]
     line = memory[3 * len(phi) + slot * nodes :]
@@ -93,5 +104,5 @@ def advance_loop(p: LoopPlan, window: Ints) -> None:
     near, far = s[LOOK_BACK - whole :], s[LOOK_BACK - whole - 1 :]
     for k in range(nodes):
         state = near[k] + ((far[k] - near[k]) * part >> BLEND_BITS)
-        words[k] = state << (STATE_BITS - p.width & 15)
+        states[k] = state << (STATE_BITS - p.width & 15)
     memory[-2], memory[-1] = (slot + 1) % p.delay_frames, min(slipped + abs(p.slip), farthest)

@@ -9,8 +9,8 @@ from bitpond.model.base.errors import InputError
 from bitpond.model.base.jit import compiled
 from bitpond.model.base.spec import Floats, Ints, check_shape
 from bitpond.model.core.backend import Backend
-from bitpond.model.core.ports import Mark, Trace
-from bitpond.model.network.kernel import overlaps
+from bitpond.model.network.tables import overlaps
+from bitpond.model.ports import Mark, Trace
 from bitpond.model.stdp.kernel import Spiking, change, draw, fire, forget, spiking
 from bitpond.model.stdp.spec import RANDOM_BITS
 

@@ -8,10 +8,10 @@ from pydantic import model_validator
 
 from bitpond.model.base.errors import InputError
 from bitpond.model.base.spec import IntArray, Ints, check_choice, check_range
-from bitpond.model.core.ports import Ports
 from bitpond.model.core.spec import Core
 from bitpond.model.network.arithmetic import LENGTHS
 from bitpond.model.network.spec import MAX_CHANNELS
+from bitpond.model.ports import Ports
 from bitpond.model.stdp.spec import Stdp
 
 MAX_DENSE_NEURONS = 1024

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+LARGE_BITS = 8192
+"""A scratch memory of more bits goes in large single-port RAM, on chips that have some."""
+
 
 @dataclass(frozen=True)
 class Footprint:
@@ -15,6 +18,8 @@ class Footprint:
     multipliers: int = 0
     memories: tuple[tuple[int, int], ...] = ()
     widest_sum: int = 0
+    scratch: tuple[tuple[int, int], ...] = ()
+    """Memories that need one port and no initial contents."""
 
     def __add__(self, other: "Footprint") -> "Footprint":
         return Footprint(
@@ -22,4 +27,5 @@ class Footprint:
             self.multipliers + other.multipliers,
             self.memories + other.memories,
             max(self.widest_sum, other.widest_sum),
+            self.scratch + other.scratch,
         )

@@ -1,7 +1,8 @@
 """The frame engine: a delay loop's classifier that can take a whole frame in each clock."""
 
-from bitpond.model.core.classifier import POOLED_BITS, Classifier
+from bitpond.model.core.classifier import Classifier
 from bitpond.model.delay.spec import DelayLoop
+from bitpond.model.stages.spec import POOLED_BITS
 
 from .engine import Engine
 from .footprint import Footprint

@@ -5,20 +5,28 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bitpond.model.base.spec import Ints
-from bitpond.model.core.classifier import POOLED_BITS, Classifier
-from bitpond.model.core.forecaster import NONE, Forecaster
+from bitpond.model.core.classifier import Classifier
+from bitpond.model.core.forecaster import Forecaster
 from bitpond.model.core.reservoir_core import ReservoirCore
 from bitpond.model.delay.spec import DelayLoop
 from bitpond.model.network.arithmetic import Fixed, Stochastic
 from bitpond.model.readout.spec import BIAS_FEATURES, RESIDUE_BITS, SHIFT_BITS, WEIGHT_BITS
+from bitpond.model.stages.spec import NONE, POOLED_BITS
 
 from .engine import Engine
 from .footprint import Footprint
 from .loop import loop_footprint
 from .memory import Region
-from .network import most_lanes, network_footprint, network_regions
+from .network import (
+    DRAIN_CLOCKS,
+    History,
+    extra_clocks,
+    most_lanes,
+    network_footprint,
+    network_regions,
+)
 
-DRAIN_CLOCKS = 30
+ENVELOPE_CLOCKS = 38
 
 SomeCore = TypeVar("SomeCore", bound=ReservoirCore)
 
@@ -44,16 +52,20 @@ class Serial(Engine[SomeCore]):
         return network_regions(self.core.network) if self.core.network else {}
 
     def structure(self) -> dict[str, Any]:
-        return self.core.reservoir.model_dump(include={"arithmetic"} if self.core.network else None)
+        if r := self.core.network:
+            return r.model_dump(include={"arithmetic"}) | History(r).structure()
+        return self.core.reservoir.model_dump()
 
     def rough_clocks(self) -> int:
         nodes = self.core.reservoir.nodes
         per_neuron = self._streams.length // self.lanes if self._streams else 1
-        return nodes * (per_neuron - 1) + (nodes + DRAIN_CLOCKS) * self.passes
+        extra = extra_clocks(self.core.network) if self.core.network else 0
+        return nodes * (per_neuron - 1) + (nodes + DRAIN_CLOCKS) * self.passes + extra
 
     def slowest_row(self) -> int:
         scans = (self.core.reservoir.nodes + DRAIN_CLOCKS) * self.ports.output_words
-        return super().slowest_row() + 2 * scans
+        clearing = History(self.core.network).words if self.core.network else 0
+        return super().slowest_row() + 2 * scans + clearing
 
     def footprint(self) -> Footprint:
         r = self.core.reservoir
@@ -68,6 +80,11 @@ class SerialForecaster(Serial[Forecaster]):
     def passes(self) -> int:
         core = self.core
         return core.outputs + bool(core.gate.nodes) + max(core.target_words, bool(core.stdp))
+
+    def rough_clocks(self) -> int:
+        core = self.core
+        waiting = 6 + int(core.readout.shifts.max()) if core.output_feedback else 0
+        return super().rough_clocks() + ENVELOPE_CLOCKS * len(core.envelopes) + waiting
 
     def regions(self) -> dict[str, Region]:
         core, readout, regions = self.core, self.core.readout, super().regions()
@@ -105,9 +122,13 @@ class SerialForecaster(Serial[Forecaster]):
 
     def footprint(self) -> Footprint:
         core = self.core
-        kept = {*core.differenced, *core.anchors} - {NONE}, set(core.feedback) - {NONE}
+        kept = (
+            {*core.differenced, *core.anchors} - {NONE},
+            {*core.feedback, *core.output_feedback} - {NONE},
+        )
         cells = 200 + 1.5 * core.word_bits * sum(map(len, kept)) + 15 * (core.word_bits - 16)
         cells += 50 * len(core.gate.nodes) + 280 * bool(core.lms) + 480 * bool(core.stdp)
+        cells += 250 * bool(core.envelopes) + 40 * len(core.envelopes)
         activity = ((5, core.reservoir.nodes),) * 3 * bool(core.stdp)
         return super().footprint() + Footprint(cells, 1 + bool(core.lms), activity)
 

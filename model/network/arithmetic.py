@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import Field, model_validator
 
-from bitpond.model.base.errors import InputError
 from bitpond.model.base.spec import Ints, Spec, check_choice, check_range
 
 LENGTHS = tuple(1 << bits for bits in range(4, 13))
@@ -86,7 +85,7 @@ class Fixed(Spec):
 
     @property
     def weight_budget(self) -> int:
-        """What one neuron's |weights| add up to: just under 1, so that no sum overflows."""
+        """The most that one neuron's |weights| add up to: under 1, so that no sum overflows."""
         return self.weight_unit - 1
 
 
@@ -98,5 +97,5 @@ def check_weights(arithmetic: Arithmetic, weights: Ints) -> None:
     budget = arithmetic.weight_budget
     check_range("weights", weights, -budget, budget)
     totals = np.abs(weights).sum(axis=1)
-    if (wrong := totals[totals != budget]).size:
-        raise InputError(f"each neuron's |weights| must add up to {budget}, not {wrong[0]}")
+    least = budget if isinstance(arithmetic, Stochastic) else 0  # slots fill the period
+    check_range("the sum of a neuron's |weights|", totals, least, budget)

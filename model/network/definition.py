@@ -7,7 +7,15 @@ import numpy as np
 from numba.extending import register_jitable
 
 from bitpond.model.base.spec import Ints
-from bitpond.model.bitstream import count, lfsr, reverse_bits, slots, sng, weighted_mux
+from bitpond.model.bitstream import (
+    count,
+    lfsr,
+    reverse_bits,
+    slots,
+    sng,
+    weighted_mux,
+    xnor_multiply,
+)
 
 from .activation import DRIVE_BITS, SEGMENT_BITS, SEGMENTS
 from .arithmetic import NOISE_LFSRS, STATE_BITS, Fixed, Stochastic
@@ -53,6 +61,23 @@ def fixed_mean(arithmetic: Fixed, states: Ints, weights: Ints) -> int:
     return int(states @ weights) // arithmetic.weight_unit >> spare << spare
 
 
+def stochastic_product(arithmetic: Stochastic, states: Ints, weights: Ints) -> int:
+    """The XNOR of two streams. The first is made as a weight's is, and is rounded like one."""
+    bits, length = arithmetic.operand_bits, arithmetic.length
+    data_numbers, weight_numbers = random_numbers(bits)
+    levels = np.where(weights < 0, ~states, states) + ONE >> STATE_BITS - bits
+    step = length // arithmetic.weight_unit
+    factor = sng((levels[0] + step // 2) // step * step, weight_numbers)
+    ones = min(int(count(xnor_multiply(factor, sng(levels[1], data_numbers)))), length - 1)
+    return (ones << STATE_BITS - bits) - ONE
+
+
+def fixed_product(arithmetic: Fixed, states: Ints, weights: Ints) -> int:
+    """The first state times the weighted mean of the others, rounded down to the width."""
+    spare = STATE_BITS - arithmetic.width
+    return int(states[0]) * fixed_mean(arithmetic, states, weights) // ONE >> spare << spare
+
+
 @register_jitable(inline="always")
 def activate(mean: Any, gain: Any, bias: Any, table: Ints) -> Any:
     """Scale and shift a mean, and look it up between the table's knots."""
@@ -68,20 +93,23 @@ def blend(old: Any, new: Any, leak: Any) -> Any:
     return old + ((new - old) * leak >> LEAK_FRACTION)
 
 
-def step(reservoir: Reservoir, before: Ints, inputs: Ints, time: int = 0) -> Ints:
-    """Every node's state after sample `time` of a sequence, given every node's state before it."""
+def run(reservoir: Reservoir, rows: Ints) -> Ints:
+    """Every node's state after each row of one sequence."""
     r, arithmetic = reservoir, reservoir.arithmetic
-    kept = -1 << STATE_BITS - arithmetic.state_bits
-    now = np.zeros(r.nodes, np.int64)
-    now[: r.channels] = np.asarray(inputs, np.int64) & kept
-    now[r.channels : r.first_active] = before[r.delays]
-    for i, node in enumerate(range(r.first_active, r.nodes)):
-        operands = np.where(r.lags[i], before[r.sources[i]], now[r.sources[i]])
-        if isinstance(arithmetic, Stochastic):
-            turn = time * r.neurons + node - r.channels
-            mean = stochastic_mean(arithmetic, operands, r.weights[i], turn)
-        else:
-            mean = fixed_mean(arithmetic, operands, r.weights[i])
-        response = activate(mean, r.gains[i], r.biases[i], r.tables[r.activations[i]])
-        now[node] = blend(int(before[node]), response, r.leaks[i]) & kept
-    return now
+    kept, start = -1 << STATE_BITS - arithmetic.state_bits, r.lags.max(initial=1)
+    states = np.zeros((start + len(rows), r.nodes), np.int64)
+    for time, inputs in enumerate(rows):
+        before, now = states[start + time - 1], states[start + time]
+        now[: r.channels] = np.asarray(inputs, np.int64) & kept
+        now[r.channels : r.first_active] = before[r.delays]
+        for i, node in enumerate(range(r.first_active, r.nodes)):
+            synapses = states[start + time - r.lags[i], r.sources[i]], r.weights[i]
+            if isinstance(arithmetic, Fixed):
+                mean = (fixed_product if i in r.products else fixed_mean)(arithmetic, *synapses)
+            elif i in r.products:
+                mean = stochastic_product(arithmetic, *synapses)
+            else:
+                mean = stochastic_mean(arithmetic, *synapses, time * r.neurons + node - r.channels)
+            response = activate(mean, r.gains[i], r.biases[i], r.tables[r.activations[i]])
+            now[node] = blend(int(before[node]), response, r.leaks[i]) & kept
+    return states[start:]

@@ -1,12 +1,10 @@
-"""The reservoir, compiled: the same bits as `definition`, without the streams.
+"""The network, compiled: the same bits as `definition`.
 
-The LFSR restarts every step, so what a stochastic synapse adds to the count depends only on its
-source's level, and what a neuron answers depends only on that count. Both are tabulated, unless
-the tables would outgrow the processor's cache.
+A neuron that lies in no loop is swept over a whole block of rows at once. The others are stepped,
+a row at a time.
 """
 
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numba import uint64
@@ -14,235 +12,218 @@ from numba import uint64
 from bitpond.model.base.jit import compiled, inlined
 from bitpond.model.base.spec import Ints
 
-from .arithmetic import STATE_BITS, Stochastic
-from .definition import ONE, activate, blend, noise_numbers, random_numbers
-from .spec import Reservoir
+from .arithmetic import STATE_BITS
+from .definition import ONE, activate, blend
+from .plan import Plan
+from .tables import overlap
 
-TABLE_ENTRIES = 1 << 23
-
-
-class Plan(NamedTuple):
-    """A reservoir laid out for speed. A step works on a window: old states, then new ones."""
-
-    nodes: int
-    channels: int
-    stochastic: bool
-    spare_bits: int
-    delays: Ints
-    taps: Ints
-    weights: Ints
-    gains: Ints
-    biases: Ints
-    leaks: Ints
-    activations: Ints
-    tables: Ints
-    overlaps: Ints
-    counts: Ints
-    responses: Ints
-    halves: tuple[Ints, Ints]
-    """Where nothing is tabulated, the `overlaps` of a level's high bits and of its low bits."""
-    noise: tuple[Ints, Ints]
-    """A noisy reservoir's two LFSR periods, each followed by its own first stream. Else empty."""
-
-    def window(self) -> Ints:
-        """The window at reset. Its last words say how far the noise's LFSRs have got."""
-        return np.zeros(2 * self.nodes + len(self.noise), np.int16)
-
-
-def plan(reservoir: Reservoir) -> Plan:
-    """Prepare a reservoir for `advance`."""
-    r, arithmetic = reservoir, reservoir.arithmetic
-    counts, responses = np.zeros((0, 0, 0), np.uint8), np.zeros((0, 0), np.int16)
-    table: Ints
-    table, weights = np.zeros((0, 0), np.uint16), r.weights.astype(np.int32)
-    noise: Any = (np.zeros(0, np.int16),) * 2
-    halves: Any = (table,) * 2
-    if isinstance(arithmetic, Stochastic) and _too_large(arithmetic, weights):
-        high = 1 << arithmetic.operand_bits // 2
-        halves = tuple(overlaps(n, n) for n in (high, arithmetic.length // high))
-        table = np.zeros((arithmetic.weight_unit + 1, 0), np.uint16)
-    elif isinstance(arithmetic, Stochastic):
-        table, length = overlaps(arithmetic.length, arithmetic.weight_unit), arithmetic.length
-        # The narrowest type, so that the tables stay in the cache.
-        counts = np.empty((*weights.shape, length), np.min_scalar_type(length - 1))
-        _tabulate_all(table, weights, counts)
-        responses = _responses(arithmetic.length, r.gains, r.biases, r.activations, r.tables)
-        if arithmetic.noisy:
-            periods = noise_numbers(arithmetic.operand_bits)
-            noise = tuple(np.pad(p, (0, length), "wrap").astype(np.int16) for p in periods)
-    return Plan(
-        nodes=r.nodes,
-        channels=r.channels,
-        stochastic=isinstance(arithmetic, Stochastic),
-        spare_bits=STATE_BITS - arithmetic.operand_bits,
-        delays=r.delays.astype(np.uint32),
-        taps=(r.sources + (1 - r.lags) * r.nodes).astype(np.uint32),
-        weights=weights,
-        gains=r.gains.astype(np.int32),
-        biases=r.biases.astype(np.int32),
-        leaks=r.leaks.astype(np.int32),
-        activations=r.activations.astype(np.uint32),
-        tables=r.tables.astype(np.int32),
-        overlaps=table,
-        counts=counts,
-        responses=responses,
-        halves=halves,
-        noise=noise,
-    )
-
-
-def _too_large(arithmetic: Stochastic, weights: Ints) -> bool:
-    entries = (weights.size + len(weights)) * arithmetic.length
-    return entries > TABLE_ENTRIES and not arithmetic.noisy
-
-
-@cache
-def overlaps(length: int, weight_unit: int, inverted: int = 0) -> Ints:
-    """[w, v]: the ones in the AND of the streams of weight w and level v.
-
-    The bits set in `inverted` are flipped in the weight's random number.
-    """
-    data_numbers, weight_numbers = random_numbers(length.bit_length() - 1)
-    points = np.zeros((weight_unit + 1, length + 1), np.uint16)
-    points[(weight_numbers ^ inverted) // (length // weight_unit) + 1, data_numbers + 1] = 1
-    return points.cumsum(0, np.uint16).cumsum(1, np.uint16)
+FEWEST_SWEPT = 8
 
 
 @compiled
-def tabulate(overlaps: Ints, weights: Ints, counts: Ints) -> None:
-    """Fill in the ones that each of a neuron's synapses passes, by its source's top bits."""
-    length, start = counts.shape[1], 0
-    for k in range(len(weights)):
-        end = start + abs(weights[k])
-        flip = length // 2 - (weights[k] < 0)  # from two's complement to a level
-        for top in range(length):
-            level = uint64(top ^ flip)
-            counts[k, top] = overlaps[end, level] - overlaps[start, level]
-        start = end
+def advance(p: Plan, inputs: Ints, states: Ints) -> None:
+    """Fill in the states for up to `room` rows of one sequence."""
+    rows, memory, homes, stride = len(inputs), p.memory, p.homes, p.stride
+    if p.clock[0] + rows > p.room:
+        _rewind(p, True)
+    at, kept = p.clock[0] * stride, -1 if p.stochastic else -1 << p.spare_bits
+    for t in range(rows):
+        for c in range(p.channels):
+            memory[uint64(at + t * stride + homes[c])] = inputs[t, c] & kept
+    if len(p.noise[0]):
+        _step_noisy(p, at, rows)
+    elif rows < FEWEST_SWEPT:
+        _step(p, at, rows, 0, len(p.taps))
+    else:
+        for start, end, looped in p.groups:
+            if looped:
+                _step(p, at, rows, start, end)
+            else:
+                _sweep(p, at, rows, start, end)
+    for t in range(rows):
+        now = uint64(at + t * stride)
+        for n in range(p.nodes):
+            states[t, n] = memory[now + homes[n]]
+    p.clock[0] += rows
+    p.clock[1] += rows
 
 
 @compiled
-def _tabulate_all(overlaps: Ints, weights: Ints, counts: Ints) -> None:
-    for i in range(len(weights)):
-        tabulate(overlaps, weights[i], counts[i])
+def clear(p: Plan) -> None:
+    """Return to reset."""
+    _rewind(p, False)
+    p.clock[1] = 0
 
 
 @compiled
-def _responses(length: int, gains: Ints, biases: Ints, activations: Ints, tables: Ints) -> Any:
-    """[neuron, count]: the activation's output."""
-    responses = np.empty((len(gains), length + 1), np.int16)
-    per_count = 2 * ONE // length
-    for i in range(len(gains)):
-        table = tables[activations[i]]
-        for ones in range(length + 1):
-            responses[i, ones] = activate(ones * per_count - ONE, gains[i], biases[i], table)
-    return responses
+def _rewind(p: Plan, keep: bool) -> None:
+    """Go back to the memory's start, with the past that is still needed or with zeros."""
+    memory, at = p.memory, p.clock[0] * p.stride
+    for node in range(p.nodes):
+        for age in range(p.reach[node], 0, -1):
+            place = np.int64(p.homes[node]) - age * p.stride
+            memory[uint64(place)] = memory[uint64(place + at)] * keep
+    p.clock[0] = 0
 
 
 @inlined
-def _stochastic_neurons(p: Plan, window: Ints, fan_in: int) -> None:
-    taps, counts, responses, leaks = p.taps, p.counts, p.responses, p.leaks
-    first, nodes, spare = p.nodes - len(taps), p.nodes, uint64(p.spare_bits & 15)
-    for i in range(len(taps)):
-        ones = uint64(0)
-        for k in range(fan_in):
-            ones += counts[i, k, uint64(np.uint16(window[taps[i, k]])) >> spare]
-        old = window[uint64(first + i)]
-        window[uint64(nodes + first + i)] = blend(old, responses[i, ones], leaks[i])
+def _level(state: Any, weight: Any, spare: Any) -> Any:
+    return (state ^ weight >> 31) + ONE >> spare
 
 
 @inlined
-def _overlap(high: Ints, low: Ints, bits: Any, end: Any, level: Any) -> Any:
-    """The ones in the AND of two streams, from the same for streams of half as many bits.
-
-    The level's whole blocks each hold an even share of the weight's ones, and some hold one more.
-    """
-    high_bits, low_bits = bits >> 1 & 15, bits + 1 >> 1 & 15
-    share, extra = end >> high_bits, uint64(end & (1 << high_bits) - 1)
-    blocks, rest = level >> low_bits, uint64(level & (1 << low_bits) - 1)
-    before, including = np.int64(high[extra, uint64(blocks)]), high[extra, uint64(blocks + 1)]
-    return blocks * share + before + low[uint64(share + including - before), rest]
+def _xnor(length: Any, a: Any, b: Any, both: Any) -> Any:
+    """The count of the XNOR of two streams, from theirs and that of their AND."""
+    return min(length - a - b + 2 * np.int64(both), length - 1)
 
 
 @inlined
-def _untabulated_neurons(p: Plan, window: Ints, fan_in: int) -> None:
-    taps, weights, (high, low) = p.taps, p.weights, p.halves
+def _product(overlaps: Ints, factor: Any, state: Any, weight: Any, spare: Any) -> Any:
+    length, unit = overlaps.shape[1] - 1, len(overlaps) - 1
+    a, b = _level(factor, 0, spare) * unit + length // 2 >> 16 - spare, _level(state, weight, spare)
+    both = overlaps[uint64(a), uint64(b)]
+    return uint64(_xnor(length, a * length // unit, b, both))
+
+
+@compiled
+def _step(p: Plan, at: int, rows: int, start: int, end: int) -> None:
+    if len(p.halves[0]):
+        _step_untabulated(p, at, rows)
+    elif p.taps.shape[1] == 3:  # spelt as a constant, so that the compiler unrolls its loop
+        _step_usual(p, at, rows, start, end, 3)
+    else:
+        _step_usual(p, at, rows, start, end, p.taps.shape[1])
+
+
+@inlined
+def _step_usual(p: Plan, at: int, rows: int, start: int, end: int, fan_in: int) -> None:
+    memory, taps, places, weights, leaks = p.memory, p.taps, p.places, p.weights, p.leaks
+    gains, biases, activations, tables = p.gains, p.biases, p.activations, p.tables
+    counts, responses, overlaps, products = p.counts, p.responses, p.overlaps, p.products
+    stride, spare = uint64(p.stride), p.spare_bits & 15
+    for t in range(rows):
+        now = uint64(at) + uint64(t) * stride
+        if p.stochastic:
+            for i in range(uint64(start), uint64(end)):
+                ones = uint64(0)
+                for k in range(fan_in):
+                    ones += counts[
+                        i, k, uint64(np.uint16(memory[now + taps[i, k]])) >> uint64(spare)
+                    ]
+                if products[i]:
+                    factor, state = memory[now + taps[i, 0]], memory[now + taps[i, 1]]
+                    ones = _product(overlaps, factor, state, weights[i, 1], spare)
+                place = now + places[i]
+                memory[place] = blend(memory[place - stride], responses[i, ones], leaks[i])
+            continue
+        for i in range(uint64(start), uint64(end)):
+            total = 0
+            for k in range(fan_in):
+                total += weights[i, k] * memory[now + taps[i, k]]
+            mean = total >> STATE_BITS - 1 << spare
+            if products[i]:
+                mean = mean * memory[now + taps[i, 0]] >> STATE_BITS - 1 >> spare << spare
+            response = activate(mean, gains[i], biases[i], tables[activations[i]])
+            place = now + places[i]
+            memory[place] = blend(memory[place - stride], response, leaks[i]) >> spare << spare
+
+
+@compiled
+def _step_untabulated(p: Plan, at: int, rows: int) -> None:
+    memory, taps, weights, (high, low) = p.memory, p.taps, p.weights, p.halves
     gains, biases, activations, leaks, tables = p.gains, p.biases, p.activations, p.leaks, p.tables
-    first, nodes, spare = p.nodes - len(taps), p.nodes, p.spare_bits & 15
+    stride, spare, fan_in = uint64(p.stride), p.spare_bits & 15, taps.shape[1]
     bits = STATE_BITS - spare
     per_weight = (1 << bits) // (len(p.overlaps) - 1)
-    for i in range(len(taps)):
-        ones, start = 0, 0
-        for k in range(fan_in):
-            level = (window[taps[i, k]] ^ weights[i, k] >> 31) + ONE >> spare
-            end = start + abs(weights[i, k]) * per_weight
-            ones += level if k == fan_in - 1 else _overlap(high, low, bits, end, level)
-            ones -= _overlap(high, low, bits, start, level) if k else 0
-            start = end
-        response = activate((ones << spare) - ONE, gains[i], biases[i], tables[activations[i]])
-        window[uint64(nodes + first + i)] = blend(window[uint64(first + i)], response, leaks[i])
+    for t in range(rows):
+        now = uint64(at) + uint64(t) * stride
+        for i in range(len(taps)):
+            ones, start = 0, 0
+            for k in range(fan_in):
+                level = _level(memory[now + taps[i, k]], weights[i, k], spare)
+                end = start + abs(weights[i, k]) * per_weight
+                ones += level if k == fan_in - 1 else overlap(high, low, bits, end, level)
+                ones -= overlap(high, low, bits, start, level) if k else 0
+                start = end
+            if p.products[i]:  # so far, `ones` is the level of its second source
+                a = _level(memory[now + taps[i, 0]], 0, spare) + per_weight // 2 & -per_weight
+                ones = _xnor(1 << bits, a, ones, overlap(high, low, bits, a, ones))
+            response = activate((ones << spare) - ONE, gains[i], biases[i], tables[activations[i]])
+            place = now + p.places[i]
+            memory[place] = blend(memory[place - stride], response, leaks[i])
 
 
 @compiled
-def _noisy_neurons(p: Plan, window: Ints) -> None:
-    length, first, (data, select) = p.counts.shape[2], p.nodes - len(p.taps), p.noise
-    places, per_weight = window[-2:].view(np.uint16), length // (len(p.overlaps) - 1)
-    for node in range(p.channels, p.nodes):
-        data_numbers, weight_numbers = data[places[0] :], select[places[1] :]
-        places[0] = (places[0] + length) % (len(data) - length)
-        places[1] = (places[1] + length) % (len(select) - length)
-        if node < first:
-            continue
-        i, ones, end = node - first, 0, np.int16(0)
-        for k in range(p.taps.shape[1]):
-            state = ~window[p.taps[i, k]] if p.weights[i, k] < 0 else window[p.taps[i, k]]
-            level, start = np.int16(state + ONE >> p.spare_bits), end
-            end = np.int16(start + abs(p.weights[i, k]) * per_weight)
-            passed = np.int16(0)
-            for bit in range(length):
-                in_slot = (start <= weight_numbers[bit]) & (weight_numbers[bit] < end)
-                passed = np.int16(passed + (in_slot & (data_numbers[bit] < level)))
-            ones += int(passed)
-        response = p.responses[i, min(ones, length - 1)]
-        window[p.nodes + node] = blend(window[node], response, p.leaks[i])
-
-
-@inlined
-def _fixed_neurons(p: Plan, window: Ints, fan_in: int) -> None:
-    taps, weights, leaks, tables = p.taps, p.weights, p.leaks, p.tables
-    gains, biases, activations = p.gains, p.biases, p.activations
-    first, nodes, spare = p.nodes - len(taps), p.nodes, p.spare_bits & 15
-    for c in range(nodes, nodes + p.channels):
-        window[c] = window[c] >> spare << spare
-    for i in range(len(taps)):
-        total = 0
-        for k in range(fan_in):
-            total += weights[i, k] * window[taps[i, k]]
-        mean = total >> STATE_BITS - 1 << spare
-        response = activate(mean, gains[i], biases[i], tables[activations[i]])
-        old = window[uint64(first + i)]
-        window[uint64(nodes + first + i)] = blend(old, response, leaks[i]) >> spare << spare
-
-
-@inlined
-def _neurons(p: Plan, window: Ints, fan_in: int) -> None:
-    if len(p.halves[0]):
-        _untabulated_neurons(p, window, fan_in)
-    elif p.stochastic:
-        _stochastic_neurons(p, window, fan_in)
-    else:
-        _fixed_neurons(p, window, fan_in)
+def _step_noisy(p: Plan, at: int, rows: int) -> None:
+    memory, length, (data, select) = p.memory, p.counts.shape[2], p.noise
+    neurons, per_weight = p.nodes - p.channels, length // (len(p.overlaps) - 1)
+    for t in range(rows):
+        now = at + t * p.stride
+        for i in range(len(p.taps)):
+            drawn = ((p.clock[1] + t + 1) * neurons - len(p.taps) + i) * length
+            data_numbers = data[drawn % (len(data) - length) :]
+            weight_numbers = select[drawn % (len(select) - length) :]
+            ones, end = 0, np.int16(0)
+            for k in range(p.taps.shape[1]):
+                level = np.int16(_level(memory[now + p.taps[i, k]], p.weights[i, k], p.spare_bits))
+                start, end = end, np.int16(end + abs(p.weights[i, k]) * per_weight)
+                passed = np.int16(0)
+                for bit in range(length):
+                    in_slot = (start <= weight_numbers[bit]) & (weight_numbers[bit] < end)
+                    passed = np.int16(passed + (in_slot & (data_numbers[bit] < level)))
+                ones += int(passed)
+            place, response = now + p.places[i], p.responses[i, min(ones, length - 1)]
+            memory[place] = blend(memory[place - p.stride], response, p.leaks[i])
 
 
 @compiled
-def advance(p: Plan, window: Ints) -> None:
-    """One step. `window` holds the old states, then the new inputs; the rest is filled in."""
-    for d in range(len(p.delays)):
-        window[uint64(p.nodes + p.channels + d)] = window[p.delays[d]]
-    fan_in = p.taps.shape[1]
-    if len(p.noise[0]):
-        _noisy_neurons(p, window)
-    elif fan_in == 3:  # spelt as a constant, so that the compiler unrolls its loop
-        _neurons(p, window, 3)
-    else:
-        _neurons(p, window, fan_in)
+def _sweep(p: Plan, at: int, rows: int, start: int, end: int) -> None:
+    memory, spare, totals = p.memory[at:], p.spare_bits & 15, np.empty(rows, np.int32)
+    for i in range(start, end):
+        states, leak = memory[p.places[i] :], p.leaks[i]
+        if p.stochastic:
+            _sweep_streams(p, i, memory, totals)
+            responses = p.responses[i]
+            for t in range(rows):
+                states[t] = responses[np.uint32(totals[t])]
+        else:
+            _sweep_fixed(p, i, memory, totals)
+            gain, bias, table = p.gains[i], p.biases[i], p.tables[p.activations[i]]
+            for t in range(rows):
+                states[t] = activate(totals[t], gain, bias, table)
+        kept = -1 if p.stochastic else -1 << spare
+        if leak < 256 or kept != -1:
+            state = np.int64(p.memory[at + p.places[i] - 1])
+            for t in range(rows):
+                states[t] = state = blend(state, states[t], leak) & kept
+
+
+@inlined
+def _sweep_streams(p: Plan, i: int, memory: Ints, ones: Ints) -> None:
+    taps, spare = p.taps[i], p.spare_bits & 15
+    if p.products[i]:
+        factors, states, weight = memory[taps[0] :], memory[taps[1] :], p.weights[i, 1]
+        for t in range(len(ones)):
+            ones[t] = _product(p.overlaps, factors[t], states[t], weight, spare)
+        return
+    ones[:] = 0
+    for k in range(len(taps)):
+        states, counts = memory[taps[k] :], p.counts[i, k]
+        for t in range(len(ones)):
+            ones[t] += counts[uint64(np.uint16(states[t])) >> uint64(spare)]
+
+
+@inlined
+def _sweep_fixed(p: Plan, i: int, memory: Ints, means: Ints) -> None:
+    taps, spare = p.taps[i], p.spare_bits & 15
+    means[:] = 0
+    for k in range(len(taps)):
+        states, weight = memory[taps[k] :], p.weights[i, k]
+        for t in range(len(means)):
+            means[t] += weight * states[t]
+    for t in range(len(means)):
+        means[t] = means[t] >> STATE_BITS - 1 << spare
+    if p.products[i]:
+        factors = memory[taps[0] :]
+        for t in range(len(means)):
+            means[t] = means[t] * factors[t] >> STATE_BITS - 1 >> spare << spare

@@ -130,12 +130,13 @@ def with_neurons(reservoir: Reservoir, neurons: Neurons) -> Reservoir:
 def recurrent_matrix(reservoir: Reservoir) -> Floats:
     """The effective weights from the neurons' old states to their new ones.
 
-    A neuron read with no lag passes its own weights on, as if every activation had slope 1.
+    A neuron read with no lag passes its own weights on, as if every activation had slope 1. A
+    longer lag counts as 1, which leaves a loop's gain as it is.
     """
     r = reservoir
     matrix = np.zeros((r.nodes, r.nodes))
     matrix[np.arange(r.channels, r.first_active), r.delays] = 1
-    rows = zip(r.sources, r.lags == 1, effective_weights(r), strict=True)
+    rows = zip(r.sources, r.lags > 0, effective_weights(r), strict=True)
     for node, (sources, lagged, weights) in enumerate(rows, r.first_active):
         np.add.at(matrix[node], sources[lagged], weights[lagged])
         matrix[node] += weights[~lagged] @ matrix[sources[~lagged]]

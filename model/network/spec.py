@@ -6,24 +6,20 @@ import numpy as np
 from pydantic import model_validator
 
 from bitpond.model.base.errors import InputError
-from bitpond.model.base.spec import IntArray, Spec, check_range, check_shape, signed_range
+from bitpond.model.base.spec import IntArray, Later, Spec, check_range, check_shape, signed_range
 
 from .activation import SEGMENTS
-from .arithmetic import STATE_BITS, Arithmetic, check_weights
+from .arithmetic import STATE_BITS, Arithmetic, Stochastic, check_weights
 
 MAX_NEURONS = 8192
 MAX_CHANNELS = 1024
 MAX_FAN_IN = 16
 MAX_TABLES = 8
+MAX_LAG = 4095
 
 GAIN_BITS, GAIN_FRACTION = 12, 8
 BIAS_BITS, BIAS_FRACTION = 16, 12
 LEAK_FRACTION = 8
-PIPELINE_GAP = 32
-"""A neuron may read this step's state of one that stands at least this far before it.
-
-Nearer ones are still in the hardware's pipeline, and can be read only as they were a step ago.
-"""
 
 
 class Reservoir(Spec):
@@ -35,7 +31,9 @@ class Reservoir(Spec):
         drive = gains[i] * mean + biases[i]
         state = (1 - leaks[i]) * state + leaks[i] * tables[activations[i]](drive)
 
-    with the mean formed by `arithmetic`. `model.definition` spells out every bit.
+    with the mean formed by `arithmetic`. Before a sequence every state is 0. A lag of 0 needs an
+    earlier node. In the neurons listed in `products`, the first synapse has no weight: its source
+    multiplies the mean of the others. `definition` spells out every bit.
     """
 
     arithmetic: Arithmetic
@@ -49,6 +47,7 @@ class Reservoir(Spec):
     leaks: IntArray
     activations: IntArray
     tables: IntArray
+    products: Later[tuple[int, ...]] = ()
 
     @property
     def first_active(self) -> int:
@@ -75,6 +74,11 @@ class Reservoir(Spec):
         """Synapses per active neuron."""
         return int(self.sources.shape[1])
 
+    @property
+    def is_product(self) -> np.ndarray:
+        """For each active neuron, whether it is among the `products`."""
+        return np.isin(np.arange(len(self.sources)), self.products)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.sources.ndim != 2 or self.delays.ndim != 1 or self.tables.ndim != 2:
@@ -87,7 +91,7 @@ class Reservoir(Spec):
         for name, shape, limits in [
             ("delays", self.delays.shape, (0, self.nodes - 1)),
             ("sources", synapses, (0, self.nodes - 1)),
-            ("lags", synapses, (0, 1)),
+            ("lags", synapses, (0, MAX_LAG)),
             ("gains", active, (0, (1 << GAIN_BITS) - 1)),
             ("biases", active, signed_range(BIAS_BITS)),
             ("leaks", active, (1, 1 << LEAK_FRACTION)),
@@ -100,14 +104,23 @@ class Reservoir(Spec):
         check_shape("weights", self.weights, synapses)
         check_weights(self.arithmetic, self.weights)
         self._check_order()
+        if self.products:
+            self._check_products()
         return self
 
     def _check_order(self) -> None:
         reader = np.arange(self.first_active, self.nodes)[:, None]
-        ready = (self.sources < self.channels) | (self.sources <= reader - PIPELINE_GAP)
-        if (early := np.argwhere(~ready & (self.lags == 0))).size:
+        if (early := np.argwhere((self.sources >= reader) & (self.lags == 0))).size:
             row, synapse = early[0]
             raise InputError(
                 f"node {reader[row, 0]} reads node {self.sources[row, synapse]} with no lag, "
-                f"which needs an input or a neuron at least {PIPELINE_GAP} places before it"
+                "which needs an earlier node"
             )
+
+    def _check_products(self) -> None:
+        check_range("products", self.products, 0, len(self.sources) - 1)
+        weights, streams = self.weights[list(self.products)], self.arithmetic
+        if self.fan_in < 2 or weights[:, 0].any():
+            raise InputError("a product needs two synapses, the first with a weight of 0")
+        if isinstance(streams, Stochastic) and (streams.noisy or weights[:, 2:].any()):
+            raise InputError("a product of streams has just two sources, and no stream noise")

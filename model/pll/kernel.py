@@ -8,7 +8,7 @@ from bitpond.model.base.jit import compiled, inlined
 from bitpond.model.base.spec import Ints, signed_range
 from bitpond.model.bitstream import lfsr
 from bitpond.model.core.backend import Backend
-from bitpond.model.core.ports import Trace
+from bitpond.model.ports import Trace
 
 from .matcher import DETUNING_BITS, GAIN_FRACTION, PULL, PllMatcherCore
 from .memory import (

@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from bitpond.model.base.errors import InputError
 from bitpond.model.base.spec import IntArray, check_range, signed_range
-from bitpond.model.core.ports import Ports
+from bitpond.model.ports import Ports
 
 from .spec import PllCore
 

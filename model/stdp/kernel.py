@@ -10,7 +10,8 @@ from bitpond.model.base.jit import compiled, inlined
 from bitpond.model.base.spec import Ints
 from bitpond.model.bitstream import lfsr
 from bitpond.model.network.definition import ONE
-from bitpond.model.network.kernel import Plan, tabulate
+from bitpond.model.network.plan import Plan
+from bitpond.model.network.tables import tabulate
 
 from .spec import GATE_SEED, RANDOM_BITS, SPIKE_SEED, Stdp, SynapseSpec
 
@@ -89,16 +90,19 @@ def _synapse(s: Spiking, trains: Any, weight: int, low: int, high: int) -> Any:
 
 
 @compiled
-def adapt_synapses(p: Plan, s: Spiking, states: Ints, frozen: bool) -> None:
-    """One step of STDP in a reservoir, whose plan is changed in place; see `Forecaster`."""
+def adapt_synapses(p: Plan, rivals: Ints, s: Spiking, states: Ints, frozen: bool) -> None:
+    """One step of STDP in a reservoir, whose plan is changed in place; see `Forecaster`.
+
+    `rivals` holds the sources of each neuron's last two synapses, or -1 for one with no lag.
+    """
     for node in range(p.nodes):
         fire(s, node, draw(s, 0) < states[node] + ONE)
     first = p.nodes - len(p.taps)
     for node in range(p.channels, p.nodes):
         gate, i = draw(s, 1), node - first
-        if frozen or i < 0 or max(p.taps[i, -2], p.taps[i, -1]) >= p.nodes:
+        if frozen or i < 0 or min(rivals[i, 0], rivals[i, 1]) < 0:
             continue
-        lead = change(s, p.taps[i, -2], node, gate) - change(s, p.taps[i, -1], node, gate)
+        lead = change(s, rivals[i, 0], node, gate) - change(s, rivals[i, 1], node, gate)
         winner, loser = (-2, -1) if lead > 0 else (-1, -2)
         if lead and abs(p.weights[i, loser]) > 1:
             p.weights[i, winner] += -1 if p.weights[i, winner] < 0 else 1

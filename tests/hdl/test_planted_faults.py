@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 EQUIVALENCE, LINK = "tests/sim/test_equivalence.py", "tests/host"
 NETWORK = EQUIVALENCE, "long_run and (stochastic or fixed or trend) or random_forecasters"
+REFINED = EQUIVALENCE, "long_run and refined or late_reads"
 LEARNING = EQUIVALENCE, "designs_that_learn"
 MIXTURE = EQUIVALENCE, "long_run and mixture or random_forecasters or gate"
 CLASSIFIER = EQUIVALENCE, "long_run and classifier or random_classifiers or tied"
@@ -26,6 +27,18 @@ FAULTS = [
     ("network/arithmetic", "Cat(number < level for", "Cat(number <= level for", MIXTURE),
     ("bitstream", "(self.number < level[:shared])", "(self.number <= level[:shared])", DENSE),
     ("network/reservoir", "stale.eq(self.i.p.ends_sequence)", "stale.eq(0)", NETWORK),
+    ("network/reservoir", "row.wait + longer > 1", "row.wait + longer > 9", REFINED),
+    ("network/reservoir", "old_bank.eq(~bank)", "old_bank.eq(bank)", REFINED),
+    ("network/history", "passing[2] | self.erase", "passing[2]", REFINED),
+    ("network/arithmetic", "levels[0][coarse - 1] if coarse else 0", "0", REFINED),
+    (
+        "network/arithmetic",
+        "factor, mean) >> width - 1",
+        "factor, mean) + 999 >> width - 1",
+        REFINED,
+    ),
+    ("stages/envelopes", " + word[-1])[:STATE_BITS]", ")[:STATE_BITS]", REFINED),
+    ("stages/differencing", "started.eq(~source.p.ends_sequence)", "started.eq(1)", NETWORK),
     ("readout/dot", "saturate(result, len(self.o.p))", "result", NETWORK),
     ("engines/forecaster", ", *(answer.eq(0) for answer in answers.values())]", "]", NETWORK),
     ("engines/forecaster", "started & ~marks.feed_back & ", "started & ", LEARNING),
@@ -39,8 +52,8 @@ FAULTS = [
     ),
     ("stdp/synapse", "up & ~down & (weight != high)", "up & ~down", DENSE),
     ("dense", "Mux(word < 0, 0,", "Mux(word < -1, 0,", DENSE),
-    ("engines/classifier", "score > best", "score >= best", CLASSIFIER),
-    ("engines/classifier", "self.i.valid & ~self.full", "self.i.valid", CLASSIFIER),
+    ("stages/argmax", "data) > self.best", "data) >= self.best", CLASSIFIER),
+    ("stages/pooling", "valid & ~full & ", "valid & ", CLASSIFIER),
     ("delay/mask", "~t if flip else t", "-t if flip else t", DELAY),
     ("base/lanes", "tag.ends_frame & tag.ends_sequence", "tag.ends_sequence", DELAY),
     (
@@ -49,9 +62,7 @@ FAULTS = [
         "Mux(arrived, lag, lag + loop.slip)",
         DELAY,
     ),
-    ("engines/scorer", "early > best", "early >= best", DELAY),
     ("engines/frame", "(unanswered == UNANSWERED)", "(unanswered > UNANSWERED)", DELAY),
-    ("pll/coupling", "(size > self.agreement)", "(size >= self.agreement)", PLL),
     ("pll/bank", "slips.any() & ~slips.all()", "slips[0] & ~slips[-1]", PLL),
     ("pll/memory", "Mux(moving, 0, quiet + 1)", "Mux(moving, quiet, quiet + 1)", PLL),
     ("pll/matcher", "failures > core.max_failures", "failures >= core.max_failures", PLL),

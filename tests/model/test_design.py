@@ -71,7 +71,7 @@ def test_a_damaged_file_is_refused_or_runs(tmp_path, name, data):
     assert len(core.model().run(*stimulus(core.ports, 5), states=True).states) == 5
 
 
-def test_a_neuron_may_not_read_a_state_that_is_still_in_the_pipeline():
+def test_a_neuron_may_not_read_a_state_that_is_not_yet_made():
     reservoir = random_reservoir(0)
     with pytest.raises(InputError, match="no lag"):
         reservoir.replace(sources=reservoir.sources * 0 + 5, lags=reservoir.lags * 0)

@@ -75,7 +75,7 @@ def test_the_compiled_verilog_over_a_long_run(name):
 @few
 @given(seeds, reservoir_options, st.integers(1, 4), st.sampled_from([16, 32]))
 def test_random_forecasters(seed, options, outputs, word_bits):
-    core = random_forecaster(seed, outputs, word_bits, seed % 5, **options)
+    core = random_forecaster(seed, outputs, word_bits, seed % 5, derived=seed % 4, **options)
     assert_equivalent(core, compiled(core), 300)
 
 
@@ -94,12 +94,31 @@ def test_every_number_of_lanes_gives_the_same_bits(lanes, noisy):
     assert_equivalent(core, compiled(core, lanes), 60)
 
 
-@pytest.mark.parametrize("arithmetic", [Stochastic(length=1024), Fixed()])
-def test_the_deepest_pipelines_still_deliver_states_to_neurons_a_gap_behind(arithmetic):
-    core = random_forecaster(
-        6, arithmetic=arithmetic, active=60, fan_in=2 if arithmetic.kind == "stochastic" else 16
-    )
-    assert_equivalent(core, compiled(core, getattr(arithmetic, "length", None)), 50)
+@pytest.mark.parametrize(
+    ("arithmetic", "lanes", "fan_in", "products"),
+    [
+        (Stochastic(length=256), 256, 3, 0),
+        (Stochastic(length=256), 128, 3, 0.3),
+        (Stochastic(length=64), 1, 2, 0.3),
+        (Stochastic(length=1024), 1024, 2, 0.3),
+        (Fixed(width=11), 1, 16, 0.3),
+    ],
+)
+def test_late_reads_products_and_waits_in_any_pipeline(arithmetic, lanes, fan_in, products):
+    options = {"fan_in": fan_in, "products": products, "lag": 12, "layered": True}
+    core = random_forecaster(6, arithmetic=arithmetic, active=60, **options)
+    assert_equivalent(core, compiled(core, lanes), 150)
+
+
+@pytest.mark.slow
+def test_the_longest_lags_in_the_ice40s_large_ram():
+    core = random_forecaster(3, 1, arithmetic=Fixed(), channels=1, delays=0, active=3, lag=4095)
+    lags = [[4095, 1, 1], [2, 3000, 1], [1, 700, 2048]]
+    core = core.replace(reservoir=core.reservoir.replace(lags=lags))
+    netlist = synthesised(verilog := core_verilog(core).encode())
+    rows, marks = stimulus(core.ports, 9000)[0], sequence_marks([4500, 4500])
+    for text in (verilog, netlist):
+        assert compare(core, CompiledSimulation(core, text), rows, marks).mismatches == 0
 
 
 @pytest.mark.parametrize("weight", [-(2**15), 2**15 - 1])
@@ -182,7 +201,7 @@ def test_tied_scores_go_to_the_first_class(core):
     assert_equivalent(core, compiled(core), 50)
 
 
-@pytest.mark.parametrize("name", ["stochastic", "classifier", "delay", "pll_memory"])
+@pytest.mark.parametrize("name", ["stochastic", "refined", "classifier", "delay", "pll_memory"])
 def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
     core = CORES[name]()
     simulation, (rows, marks) = (

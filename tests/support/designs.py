@@ -26,39 +26,64 @@ from bitpond.model import (
 )
 from bitpond.model.network.activation import ACTIVATIONS, activation_tables
 from bitpond.model.network.matrices import quantise_neurons
-from bitpond.model.network.spec import PIPELINE_GAP
 
 
-def random_reservoir(seed, arithmetic=None, channels=2, delays=3, active=9, fan_in=3):
+def random_reservoir(
+    seed,
+    arithmetic=None,
+    channels=2,
+    delays=3,
+    active=9,
+    fan_in=3,
+    lag=1,
+    products=0,
+    layered=False,
+):
+    """`lag` is the longest, `products` a share, and a `layered` network has few loops."""
     rng = np.random.default_rng(seed)
     arithmetic = arithmetic or Stochastic(length=16)
     nodes, shape = channels + delays + active, (active, fan_in)
     sources = rng.integers(0, nodes, shape)
     sources[::2, 0] = rng.integers(0, channels, len(sources[::2]))
-    newest = np.arange(channels + delays, nodes) - PIPELINE_GAP
-    sources[newest >= 0, -1] = newest[newest >= 0]  # the tightest read that the pipeline allows
-    unlagged = (sources < channels) & (rng.random(shape) < 0.7) | (sources <= newest[:, None])
+    readers = np.arange(channels + delays, nodes)[:, None]
+    if layered:
+        sources = np.where(rng.random(shape) < 0.95, sources % readers, sources)
+        unlagged = (sources < readers) & (rng.random(shape) < 0.6)
+    else:
+        unlagged = (sources < channels) & (rng.random(shape) < 0.7) | (sources <= readers - 20)
     weights = rng.normal(size=shape) * (rng.random(shape) < 0.9)
     weights *= rng.choice([1, 2, 4, 15.9], (active, 1)) / (np.abs(weights).sum(1)[:, None] + 1e-9)
     biases = rng.uniform(-1, 1, active) * rng.choice([0.5, 2, 7.9], active, p=[0.6, 0.3, 0.1])
     leaks = np.where(rng.random(active) < 0.4, 1, rng.uniform(1 / 256, 1, active))
     names = rng.permutation(list(ACTIVATIONS))[: rng.integers(1, 4)]
+    streams = arithmetic.kind == "stochastic"
+    lags = np.where(rng.random(shape) < 0.5, 1, rng.integers(1, lag + 1, shape)) * ~unlagged
+    possible = fan_in > 1 and not (streams and arithmetic.noisy)
+    multiplied = np.flatnonzero(rng.random(active) < products * possible)
+    for i in multiplied:
+        weights[i], weights[i, 1] = weights[i] * (not streams) / 2, rng.choice([-3, 1.5])
+        weights[i, 0] = 0
     return Reservoir(
+        products=multiplied.tolist(),
         arithmetic=arithmetic,
         channels=channels,
-        delays=rng.integers(0, nodes, delays),
+        delays=rng.integers(0, channels + delays if layered else nodes, delays),
         sources=sources,
-        lags=~unlagged,
+        lags=lags,
         activations=rng.integers(0, len(names), active),
         tables=activation_tables(names),
         **quantise_neurons(arithmetic, weights, biases, leaks),
     )
 
 
-def random_forecaster(seed, outputs=2, word_bits=16, gate_nodes=0, reservoir=None, **options):
+def random_forecaster(
+    seed, outputs=2, word_bits=16, gate_nodes=0, reservoir=None, derived=0, **options
+):
+    """Up to `derived` of the reservoir's channels are envelopes and outputs fed back, in turn."""
     rng = np.random.default_rng(seed)
     reservoir = reservoir or random_reservoir(seed, **options)
-    channels, wide = reservoir.channels, word_bits > 16
+    derived = min(derived, reservoir.channels - 1)
+    channels, wide = reservoir.channels - derived, word_bits > 16
     rows = outputs << gate_nodes
     gated = [reservoir.nodes - 1, 0, reservoir.nodes // 2, 0][:gate_nodes]
     return Forecaster(
@@ -70,6 +95,8 @@ def random_forecaster(seed, outputs=2, word_bits=16, gate_nodes=0, reservoir=Non
             shifts=rng.integers(0 if wide else 15, 20, rows),
         ),
         word_bits=word_bits,
+        envelopes=[(n % channels, channels - 1) for n in range(derived // 2)],
+        output_feedback=[(outputs - 1 - n) % outputs for n in range(derived - derived // 2)],
         differenced=tuple(range(0, channels, 2)) if wide else (),
         anchors=[m % (channels + 1) - 1 if wide else -1 for m in range(1, outputs + 1)],
         feedback=[c % (outputs + 1) - 1 for c in range(1, channels + 1)],
@@ -153,10 +180,13 @@ def design_of(core):
     return Design(core=core, inputs=inputs, outputs=channels("out", ports.output_words))
 
 
+REFINED = {"lag": 9, "products": 0.3, "layered": True}
 CORES = {
     "stochastic": lambda: random_forecaster(1),
     "fixed": lambda: random_forecaster(2, arithmetic=Fixed()),
     "trend": lambda: random_forecaster(3, word_bits=32, channels=3, outputs=3),
+    "refined": lambda: random_forecaster(12, channels=4, derived=2, **REFINED),
+    "refined_fixed": lambda: random_forecaster(13, arithmetic=Fixed(), derived=1, **REFINED),
     "classifier": lambda: random_classifier(4),
     "learner": lambda: learning(random_forecaster(5), lms=True, stdp=True),
     "mixture": lambda: random_forecaster(7, gate_nodes=2, arithmetic=NOISY),

@@ -15,5 +15,8 @@ reservoir_options = st.fixed_dictionaries(
         "delays": st.integers(0, 4),
         "active": st.sampled_from([1, 7, 45]),
         "fan_in": st.integers(1, 5),
+        "lag": st.sampled_from([1, 2, 5]),
+        "products": st.sampled_from([0, 0.3]),
+        "layered": st.booleans(),
     }
 )

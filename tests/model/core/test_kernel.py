@@ -7,7 +7,7 @@ from strategies import seeds
 
 from bitpond.model import InputError, Mark, Readout
 from bitpond.model.core.classifier import sequence_marks
-from bitpond.model.core.forecaster import differences
+from bitpond.model.stages import reference
 from bitpond.sim.vectors import stimulus
 
 
@@ -25,17 +25,29 @@ def test_streaming_in_pieces_equals_one_batch_and_reset_equals_a_fresh_start(nam
         assert np.array_equal(expected, np.concatenate(got))
 
 
-@given(seeds, st.sampled_from([16, 32]))
-def test_outputs_are_the_exact_dot_product_shifted_anchored_and_saturated(seed, bits):
-    core = random_forecaster(seed, word_bits=bits, outputs=3)
+@given(seeds, st.sampled_from([16, 32]), st.integers(0, 4), st.booleans())
+def test_a_forecaster_is_the_chain_of_its_stages_references(seed, bits, derived, layered):
+    core = random_forecaster(seed, 3, bits, channels=6, derived=derived, layered=layered, lag=3)
+    core = core.replace(
+        **{"output_feedback": (), "envelopes": [(0, 1)] * derived} if seed % 2 else {}
+    )
     rows, marks = stimulus(core.ports, 60, seed)
-    marks &= np.uint8(Mark.END_SEQUENCE)
     outputs, states = core.model().run(rows, marks, states=True)
-    readout, anchors = core.readout, np.array(core.anchors)
+    assert (states[:, :6] == reference.before(core.before, rows, marks, outputs)).all()
+    readout, words = core.readout, reference.before(core.before[:1], rows, marks, outputs)
     exact = (states.astype(object) @ readout.weights.T + readout.biases) >> readout.shifts
-    exact += rows[:, anchors] * (anchors >= 0)
+    exact += reference.anchor_words(*core.after, words)
     assert (outputs == exact.clip(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)).all()
-    assert (states[:, :2] == differences(rows, marks, core.differenced).clip(-32768, 32767)).all()
+
+
+@given(seeds, st.integers(1, 3), st.integers(1, 4))
+def test_a_classifier_is_the_chain_of_its_stages_references(seed, segments, step_bits):
+    core = random_classifier(seed, segments=segments, step_bits=step_bits)
+    rows, marks = stimulus(core.ports, 20, seed)
+    marks[:-1] &= np.uint8(Mark.END_SEGMENT)
+    outputs, states = core.model().run(rows, marks, states=True)
+    scores = np.einsum("scn,sn->c", core.weights, reference.pooled(core.after[0], states, marks))
+    assert np.array_equal(outputs, reference.with_winner(scores[None]))
 
 
 def test_the_largest_sum_saturates_and_does_not_wrap():

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bitpond.model.base.spec import Ints
+from .base.spec import Ints
 
 
 class Mark(IntFlag):

@@ -1,0 +1,1 @@
+"""What stands before a reservoir and after its readout: specs, and a plain reference."""
