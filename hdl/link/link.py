@@ -2,49 +2,38 @@
 
 from typing import Any
 
-from amaranth import (
-    Array,
-    Cat,
-    ClockDomain,
-    ClockSignal,
-    DomainRenamer,
-    Module,
-    Mux,
-    ResetInserter,
-    ResetSignal,
-    Signal,
-)
+from amaranth import Cat, Module, Mux, ResetInserter, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bitpond.hdl.base.lanes import gathered
-from bitpond.hdl.base.memory import BUS_LATENCY
-from bitpond.hdl.base.pipeline import BYTES, counter, flow, handshake, history, staged
+from bitpond.hdl.base.pipeline import BYTES, counter, flow, handshake, history
+from bitpond.hdl.control import Control
 from bitpond.hdl.core import CoreHardware
 from bitpond.model.ports import MARK_BITS
-from bitpond.model.protocol import IDENTITY, IDENTITY_COLUMN, VERSION, Op
+from bitpond.model.protocol import Op
 
 from .transport import Transport
 from .uart import UartReceiver, UartTransmitter
 
 
 class Interpreter(wiring.Component):
-    """Carries out commands on a core. All but input rows wait until the core is idle."""
+    """Carries out commands through a control block. All but input rows wait for an idle core."""
 
     commands: Any
     replies: Any
     reset_core: Signal
 
-    def __init__(self, core: CoreHardware, identity: bytes) -> None:
-        self._core, self._identity = core, identity
+    def __init__(self, control: Control) -> None:
+        self._control = control
         super().__init__({"commands": In(BYTES), "replies": Out(flow(8)), "reset_core": Out(1)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        core, bus, ports = self._core, self._core.bus, self._core.core.ports
+        core, access, ports = self._control, self._control.access, self._control.engine.ports
         word_bytes = ports.input_bits // 8
 
-        op, argument, left = Signal(MARK_BITS + 1), Signal(32), Signal(2)
+        op, argument, left = Signal(MARK_BITS + 1), Signal(32, reset_less=True), Signal(2)
         words, word, marks = handshake(0).create(), argument[-ports.input_bits :], op
         _, last_word = counter(m, ports.input_words, words.valid & words.ready)
         beats = words
@@ -57,7 +46,7 @@ class Interpreter(wiring.Component):
         m.d.comb += [
             core.i.p.data.eq(word),
             core.i.p.marks.eq(marks),
-            bus.w_data.eq(argument[-16:]),
+            access.w_data.eq(argument[-16:]),
         ]
 
         # Output words leave a byte at a time, whatever the commands are doing.
@@ -65,14 +54,12 @@ class Interpreter(wiring.Component):
         m.d.comb += core.o.ready.eq(last_byte)
         m.d.sync += self.replies.valid.eq(core.o.valid)
         high = Signal()
-        identity = Array(self._identity)[Cat(high, bus.row[:3])]
-        stored = bus.r_data.word_select(high, 8)
-        read = Mux(staged(m, bus.column == IDENTITY_COLUMN), identity, stored)
-        m.d.sync += self.replies.data.eq(Mux(bus.enable, read, core.o.p.data.word_select(index, 8)))
+        read, output = access.r_data.word_select(high, 8), core.o.p.data.word_select(index, 8)
+        m.d.sync += self.replies.data.eq(Mux(access.request, read, output))
 
-        access, idle = Signal(), staged(m, core.idle & ~beats.valid)
-        settled = history(m, access, BUS_LATENCY + 1)[-1]
-        m.d.sync += bus.write.eq(0)
+        # These have no reset, so that an `OPEN` frame cannot send a write astray.
+        row, column = (Signal.like(s, reset_less=True) for s in (access.row, access.column))
+        m.d.comb += [access.row.eq(row), access.column.eq(column)]
         with m.FSM():
             with m.State("fetch"):
                 m.d.comb += self.commands.ready.eq(1)
@@ -99,7 +86,7 @@ class Interpreter(wiring.Component):
                     m.next = "fetch"
                 with m.Elif(words.ready):
                     m.next = "decode"
-            with m.State("wait"), m.If(idle):
+            with m.State("wait"), m.If(core.idle):
                 m.next = "execute"
             with m.State("execute"):
                 m.next = "fetch"
@@ -107,17 +94,16 @@ class Interpreter(wiring.Component):
                     with m.Case(Op.RESET):
                         m.d.comb += self.reset_core.eq(1)
                     with m.Case(Op.SEEK):
-                        m.d.sync += [bus.row.eq(argument), bus.column.eq(argument[-8:])]
+                        m.d.sync += [row.eq(argument), column.eq(argument[-8:])]
                     with m.Case(Op.SYNC):
                         m.d.sync += self.replies.valid.eq(1)
                     with m.Case(Op.READ, Op.WRITE):
-                        m.d.comb += access.eq(1)
-                        m.d.sync += [bus.enable.eq(1), bus.write.eq(op == Op.WRITE)]
+                        m.d.sync += [access.request.eq(1), access.write.eq(op == Op.WRITE)]
                         m.next = "access"
-            with m.State("access"), m.If(settled | high):
-                m.d.sync += [self.replies.valid.eq(op == Op.READ), high.eq(~high)]
+            with m.State("access"), m.If(access.done):
+                m.d.sync += [self.replies.valid.eq(~access.write), high.eq(~high)]
                 with m.If(high):
-                    m.d.sync += [bus.enable.eq(0), bus.row.eq(bus.row + 1)]
+                    m.d.sync += [access.request.eq(0), row.eq(row + 1)]
                     m.next = "fetch"
         return m
 
@@ -140,17 +126,12 @@ class Link(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        size_bits = self._buffer_bytes.bit_length() - 1
-        identity = IDENTITY.pack(VERSION, size_bits, self._core.engine.shape_id())
         m.submodules.receiver = receiver = UartReceiver(self._divisor)
         m.submodules.transmitter = transmitter = UartTransmitter(self._divisor)
         m.submodules.transport = transport = Transport(self._buffer_bytes, self._ram_style)
-        interpreter = Interpreter(self._core, identity)
-        # The core's reset reaches far, so it comes straight from one register.
-        m.domains.core = ClockDomain(local=True)
-        reset = staged(m, ResetSignal() | transport.opened | interpreter.reset_core)
-        m.d.comb += [ClockSignal("core").eq(ClockSignal()), ResetSignal("core").eq(reset)]
-        m.submodules.core = DomainRenamer("core")(self._core)
+        m.submodules.control = control = Control(self._core, self._buffer_bytes.bit_length() - 1)
+        interpreter = Interpreter(control)
+        m.d.comb += control.reset.eq(transport.opened | interpreter.reset_core)
         opening = history(m, transport.opened, 1).any()  # until the core has fallen silent too
         m.submodules.interpreter = ResetInserter(opening)(interpreter)
         wiring.connect(m, receiver.o, transport.wire_in)

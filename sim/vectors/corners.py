@@ -112,7 +112,7 @@ def _memory(core: ReservoirCore) -> Corner:
     r = core.reservoir
     if isinstance(r, DelayLoop):
         depth = r.delay_frames + 2 * LOOK_BACK // r.nodes
-        drift = (r.reach << LAG_FRACTION) // abs(r.slip) if r.slip else 0
+        drift = (r.reach + 1 << LAG_FRACTION) // abs(r.slip) if r.slip else 0
     else:
         depth, drift = max(int(r.lags.max(initial=0)), len(r.delays) // r.channels), 0
     lengths = [depth + drift + MARGIN, depth + MARGIN]

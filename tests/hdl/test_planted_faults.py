@@ -69,7 +69,13 @@ FAULTS = [
     ("link/uart", "timer == self._divisor // 2 - 2", "timer == self._divisor - 3", UART),
     ("link/transport", "good & in_order & is_open", "good & is_open", UART),
     ("link/frames", "staged(m, crc.match_detected) & long_enough", "long_enough", UART),
-    ("link/link", "ResetSignal() | transport.opened | ", "ResetSignal() | ", UART),
+    ("link/link", "transport.opened | interpreter", "interpreter", UART),
+    (
+        "control",
+        "self.i.valid & ~bus.enable",
+        "self.i.valid",
+        ("tests/hdl/test_control.py", "rows"),
+    ),
     (
         "base/memory",
         "self.bus.write & (self.bus.column == number)",
