@@ -59,11 +59,11 @@ def test_rows_and_accesses_at_once_do_not_disturb_each_other():
 
     async def sink(ctx):
         ctx.set(control.o.ready, 1)
-        while True:
+        while len(outputs) < 2 * len(rows):
             outputs.extend(await ctx.tick().sample(control.o.p.data).until(control.o.valid))
 
     async def host(ctx):
-        while True:
+        while len(outputs) < 2 * len(rows):
             reads.append(await access(ctx, control.access, 1, len(reads) % 6))
 
     simulate(control, source, sink, host)

@@ -18,6 +18,7 @@ CLASSIFIER = EQUIVALENCE, "long_run and classifier or random_classifiers or tied
 DELAY = EQUIVALENCE, "nodes_per_clock or tied or not_taken"
 PLL = EQUIVALENCE, "pll_networks"
 DENSE = EQUIVALENCE, "dense_layers"
+CONTROL = "tests/hdl/test_control.py", "rows"
 UART = LINK, "test_driver and (percent or over_the_link and stochastic) or test_faults"
 
 FAULTS = [
@@ -70,12 +71,7 @@ FAULTS = [
     ("link/transport", "good & in_order & is_open", "good & is_open", UART),
     ("link/frames", "staged(m, crc.match_detected) & long_enough", "long_enough", UART),
     ("link/link", "transport.opened | interpreter", "interpreter", UART),
-    (
-        "control",
-        "self.i.valid & ~bus.enable",
-        "self.i.valid",
-        ("tests/hdl/test_control.py", "rows"),
-    ),
+    ("control", "self.i.valid & ~bus.enable", "self.i.valid", CONTROL),
     (
         "base/memory",
         "self.bus.write & (self.bus.column == number)",
