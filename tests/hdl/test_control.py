@@ -28,7 +28,7 @@ def simulate(control, *benches):
     simulator.add_clock(1e-8)
     for bench in benches:
         simulator.add_testbench(bench)
-    simulator.run_until(1500e-8)
+    simulator.run_until(3000e-8)
 
 
 def test_the_identity_and_a_write_that_is_read_back():
@@ -51,7 +51,7 @@ def test_rows_and_accesses_at_once_do_not_disturb_each_other():
 
     async def source(ctx):
         for word in rows.flat:
-            await ctx.tick().repeat(int(rng.integers(1, 30)))
+            await ctx.tick().repeat(int(rng.integers(1, 90)))
             ctx.set(control.i.p.data, int(word))
             ctx.set(control.i.valid, 1)
             await ctx.tick().until(control.i.ready)
