@@ -1,15 +1,15 @@
 """`bitpond report` and `bitpond tune`."""
 
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from .console import progress, show
 from .options import (
     BoardName,
+    Complex,
     Data,
     Folder,
     Horizon,
@@ -17,17 +17,18 @@ from .options import (
     Json,
     Model,
     Seed,
-    SequenceColumn,
     Target,
     TestFile,
     TestShare,
 )
-from .training import score_lines
+from .reading import Reading, reads_data
+from .training import score_lines, with_account
 
 if TYPE_CHECKING:
     from bitpond.flow.tune.trials import Trial
 
 
+@reads_data
 def report(
     model: Model,
     data: Data,
@@ -35,7 +36,8 @@ def report(
         Path, Option("-o", "--output", metavar="FILE.html", help="The page to write.")
     ],
     test: TestFile = None,
-    sequence: SequenceColumn = None,
+    *,
+    reading: Reading,
     board: BoardName = "icebreaker",
     build: Annotated[
         Path | None, Option(metavar="DIR", help="Show this build's cost in place of an estimate.")
@@ -53,7 +55,10 @@ def report(
 
         check_file(output, inputs=[model, data, test])
         design = Design.load(model)
-        read = partial(read_inputs, design=design, sequence=sequence, with_targets=True)
+
+        def read(path: Path) -> Any:
+            return read_inputs(path, design, with_targets=True, **reading)
+
         dataset, tested = with_test(read(data), test, read)
         made = report(design, dataset, output, test=tested, board=board, build=build, progress=tell)
     result = {"report": output, **(made.trained.figures() if made.trained else {})}
@@ -65,6 +70,7 @@ def report(
     show(as_json, result, "\n".join([f"Wrote {output}.", *(f"- {line}" for line in made.advice)]))
 
 
+@reads_data
 def tune(
     data: Data,
     output: Folder = Path("build/tune"),
@@ -84,7 +90,9 @@ def tune(
     target: Target = "",
     inputs: Inputs = "",
     horizon: Horizon = None,
-    sequence: SequenceColumn = None,
+    *,
+    reading: Reading,
+    pairs: Complex = None,
     test: TestFile = None,
     test_share: TestShare = 0.2,
     seed: Seed = 0,
@@ -101,7 +109,7 @@ def tune(
 
         from .datasets import training_data
 
-        dataset, tested = training_data(data, test, inputs, target, sequence, tell)
+        dataset, tested = training_data(data, test, inputs, target, pairs, reading, tell)
         tuned = tune(
             dataset,
             output,
@@ -126,7 +134,7 @@ def tune(
     lines += [_trial_line(trial, trial == tuned.best) for trial in shown]
     lines += [f"{len(failed)} failed, the first because {problem}." for problem in failed[:1]]
     lines += [f"Wrote {', '.join(map(str, tuned.files))}.", *score_lines(tuned.trained)]
-    show(as_json, result | tuned.trained.figures(), "\n".join(lines))
+    show(as_json, *with_account(dataset, result | tuned.trained.figures(), "\n".join(lines)))
 
 
 def _trial_line(trial: "Trial", chosen: bool) -> str:

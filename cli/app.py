@@ -5,11 +5,30 @@ import os
 import signal
 import sys
 import warnings
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from . import analysis, board, demo, hardware, learning, pll, running, training
 from .console import tell
+
+
+class Grouped(TyperCommand):
+    """A command whose help lists its options in their groups."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for parameter in self.get_params(ctx):
+            usual = f"{parameter.param_type_name.capitalize()}s"
+            if record := parameter.get_help_record(ctx):
+                title = getattr(parameter, "rich_help_panel", None) or usual
+                groups.setdefault(title, []).append(record)
+        for title, records in groups.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)
+
 
 app = typer.Typer(
     help="Turn a time series into a small, verified FPGA design.",
@@ -38,7 +57,7 @@ for command in (
     learning.layer,
     learning.synapse,
 ):
-    app.command()(command)
+    app.command(cls=Grouped)(command)
 app.add_typer(pll.app, name="pll")
 
 

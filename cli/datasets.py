@@ -7,10 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bitpond.host.data import read_dataset
+from bitpond.host.data import read_dataset, read_test
 from bitpond.host.dataset import Dataset
+from bitpond.host.tables.choices import is_none
 from bitpond.model import Cochlea, Columns, InputError
 from bitpond.model.front_end import FrontEnd
+
+from .reading import Reading
 
 
 def training_data(
@@ -18,21 +21,25 @@ def training_data(
     test: Path | None,
     inputs: str,
     target: str,
-    sequence: str | None,
+    pairs: str | None,
+    reading: Reading,
     progress: Callable[..., None],
     front_end: FrontEnd | None = None,
     labels: str | None = None,
 ) -> tuple[Dataset, Dataset | None]:
     """The data to train on and, if there is any, to test on."""
 
-    def read(path: Path, front_end: FrontEnd | None) -> Dataset:
+    def reporting(path: Path) -> Callable[[float], None]:
         progress(stage := f"Reading {path}")
-        columns = _names(inputs), _names(target), sequence
-        options: dict[str, Any] = {"label_source": labels, "progress": partial(progress, stage)}
-        return read_dataset(path, *columns, front_end=front_end, **options)
+        return partial(progress, stage)
 
-    whole = read(data, front_end)
-    return with_test(whole, test, lambda path: read(path, whole.front_end))
+    options: dict[str, Any] = {"front_end": front_end, "label_source": labels, "complex": pairs}
+    whole = read_dataset(data, inputs, target, progress=reporting(data), **options | reading)
+    # A column's position, or a part, may be another in the test file; the roles have the names.
+    again = {
+        n: v for n, v in reading.items() if n not in ("time", "sequence", "part") or is_none(str(v))
+    }
+    return with_test(whole, test, lambda path: read_test(path, whole, reporting(path), **again))
 
 
 def with_test(
@@ -64,7 +71,3 @@ def front_end_of(image: str | None, **cochlea: float | None) -> FrontEnd | None:
     if not (size := re.fullmatch(r"\s*(\d+)\s*[x*,\u00d7]\s*(\d+)\s*", image.lower())) or given:
         raise InputError("--image takes WIDTHxHEIGHT, such as 28x28, and no options for sound")
     return Columns(width=int(size[1]), height=int(size[2]))
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]

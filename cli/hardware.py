@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from .console import progress, show, tell
-from .options import Baud, BoardName, Folder, Json, Lanes, Model, SequenceColumn
+from .options import Baud, BoardName, Folder, Json, Lanes, Model
+from .reading import Reading, reads_data
 
 if TYPE_CHECKING:
     from bitpond.flow.manifest import Manifest
@@ -32,6 +33,7 @@ def verilog(
     show(as_json, {"verilog": path}, f"Wrote {path}, with its test bench, vectors and data sheet")
 
 
+@reads_data
 def verify(
     model: Model,
     data: Annotated[
@@ -50,7 +52,8 @@ def verify(
     junit: Annotated[
         Path | None, Option(metavar="FILE.xml", help="Record the result for CI.")
     ] = None,
-    sequence: SequenceColumn = None,
+    *,
+    reading: Reading,
     lanes: Lanes = None,
     baud: Baud = None,
     as_json: Json = False,
@@ -74,7 +77,7 @@ def verify(
         try:
             design = Design.load(model)
             learns = bool(design.core.target_words)
-            given = read_inputs(data, design, sequence, with_targets=learns) if data else None
+            given = read_inputs(data, design, with_targets=learns, **reading) if data else None
             comparison = verify(
                 design,
                 given and given.inputs,

@@ -8,9 +8,11 @@ from typer import Argument, Option
 
 from .console import progress, show
 from .options import Baud, Depression, DesignFile, Folder, Json, Model, Port, StdpRate, StdpWindow
+from .reading import Reading, reads_data
 from .training import stdp_rule, training_result
 
 
+@reads_data
 def retrain(
     model: Model,
     data: Annotated[
@@ -23,6 +25,8 @@ def retrain(
     test_share: Annotated[float, Option(help="The share to keep back and score on.")] = 0.2,
     baud: Baud = None,
     as_json: Json = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Stream data through a board, fit a new readout to its states, and load that back."""
     with progress() as report:
@@ -32,7 +36,13 @@ def retrain(
 
         check_design_file(output, inputs=[data])
         trained = retrain(
-            Design.load(model), data, on, test_share=test_share, baud=baud, progress=report
+            Design.load(model),
+            data,
+            on,
+            test_share=test_share,
+            baud=baud,
+            progress=report,
+            **reading,
         )
         trained.design.save(output)
     show(as_json, *training_result(trained, output))
@@ -56,6 +66,7 @@ def pull(
     show(as_json, {"model": output, "design_id": learnt.core.design_id(), "changed": changed}, text)
 
 
+@reads_data
 def layer(
     weights: Annotated[Path, Argument(metavar="WEIGHTS", help="A table: a row for each neuron.")],
     output: DesignFile,
@@ -66,6 +77,8 @@ def layer(
     stdp_window: StdpWindow = None,
     depression: Depression = None,
     as_json: Json = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Make a dense stochastic layer, which runs, verifies and builds like any design."""
     from bitpond.flow.train.layer import layer_design
@@ -73,7 +86,10 @@ def layer(
     from bitpond.model.base.files import check_design_file
 
     check_design_file(output, inputs=[weights])
-    table, rule = read_table(weights), stdp_rule(stdp, stdp_rate, stdp_window, depression)
+    table, rule = (
+        read_table(weights, **reading),
+        stdp_rule(stdp, stdp_rate, stdp_window, depression),
+    )
     names = list(table.kinds)
     design = layer_design(
         table.numbers(names),

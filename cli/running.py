@@ -8,25 +8,28 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from .console import progress, show
-from .options import Baud, CsvFile, Data, Json, Lanes, Model, RunOn, SequenceColumn
+from .console import progress, show, tell
+from .options import Baud, CsvFile, Data, Json, Lanes, Model, RunOn
+from .reading import Reading, reads_data
 
 if TYPE_CHECKING:
     from bitpond.model import Backend, Design
 
 
+@reads_data
 def predict(
     model: Model,
     data: Annotated[
         list[Path],
         Argument(
             metavar="DATA",
-            help="A data file; recordings, images or folders; or - for standard input.",
+            help="Data files or folders, or - for standard input.",
         ),
     ],
     on: RunOn = "model",
     output: CsvFile = None,
-    sequence: SequenceColumn = None,
+    *,
+    reading: Reading,
     lanes: Lanes = None,
     baud: Baud = None,
     freeze: Annotated[
@@ -34,10 +37,11 @@ def predict(
     ] = "",
     as_json: Json = False,
 ) -> None:
-    """Run a design on data: one CSV row for each input row, or for each classified sequence."""
+    """Run a design on data: one CSV row for each of its rows, or for each classified sequence."""
     with progress() as report:
         from bitpond.flow.backends import open_backend
         from bitpond.host.data import read_several
+        from bitpond.host.results import in_file_order
         from bitpond.model import InputError
 
         design, frozen, live = _design(model, data, output), _frozen(freeze), data == [Path("-")]
@@ -45,7 +49,9 @@ def predict(
             raise InputError(
                 "results for standard input are printed as they come: drop -o and --json"
             )
-        dataset = None if live else read_several(data, design, sequence, partial(report, "Reading"))
+        reading["with_targets"] = bool(design.core.target_words)
+        reader = partial(report, "Reading")
+        dataset = None if live else read_several(data, design, reader, **reading)
         backend = open_backend(design, on, lanes=lanes, baud=baud, progress=report)
         if dataset:
             with closing(backend):
@@ -54,41 +60,62 @@ def predict(
                     dataset.inputs, backend, dataset.targets_ahead(design.horizon), frozen
                 )
     if dataset:
-        _emit(design, rows, dataset.files, output, as_json)
+        _emit(
+            design,
+            *in_file_order(dataset, _real(design, rows), design.core.ports.per_sequence),
+            output,
+            as_json,
+        )
     else:
         with closing(backend):
-            _stream(design, backend, frozen)
+            _stream(design, backend, frozen, **reading)
 
 
+@reads_data
 def generate(
     model: Model,
     data: Data,
-    steps: Annotated[int, Option(help="How many rows to generate.")] = 100,
+    steps: Annotated[
+        int | None,
+        Option(help="How many rows. Default: as many as have inputs known ahead, or else 100."),
+    ] = None,
+    ahead: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="The coming values of the inputs that are not forecast. Or else give them in "
+            "DATA's last rows, with the forecast columns left empty.",
+        ),
+    ] = None,
     on: RunOn = "model",
     output: CsvFile = None,
     lanes: Lanes = None,
     baud: Baud = None,
     as_json: Json = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Continue a series by feeding a design's forecasts back to it."""
     with progress() as report:
         from bitpond.flow.backends import open_backend
-        from bitpond.host.data import read_inputs
+        from bitpond.flow.generate import read_plan
 
-        design = _design(model, [data], output)
-        signals = read_inputs(data, design).inputs
+        design = _design(model, [data, *filter(None, [ahead])], output)
+        plan = read_plan(design, data, ahead, steps, **reading)
         with closing(open_backend(design, on, lanes=lanes, baud=baud, progress=report)) as backend:
             backend.on_progress = partial(report, "Running")  # type: ignore[method-assign]
-            rows = design.generate(signals, steps, backend)
-    _emit(design, rows, [], output, as_json)
+            rows = design.generate(plan.past, plan.steps, backend, plan.ahead)
+    _emit(design, _real(design, rows), [], plan.keys, output, as_json)
 
 
 def _design(model: Path, data: list[Path], output: Path | None) -> "Design":
-    from bitpond.model import Design
-    from bitpond.model.base.files import check_file
+    from bitpond.model import Design, InputError
+    from bitpond.model.base.files import check_file, holds_design
 
     if output:
         check_file(output, inputs=[model, *data])
+        if holds_design(output):
+            raise InputError(f"{output} is a design: write the results elsewhere")
     return Design.load(model)
 
 
@@ -106,30 +133,50 @@ def _columns(design: "Design") -> list[str]:
     return [f"predicted_{channel.name}" for channel in design.outputs] or ["label"]
 
 
-def _stream(design: "Design", backend: "Backend", frozen: int) -> None:
-    from bitpond.flow.live import predict_live
-    from bitpond.host.live import live_rows
-    from bitpond.host.results import csv_lines
+def _real(design: "Design", rows: Any) -> Any:
+    """A complex signal is written as its I and Q columns."""
+    from bitpond.model.design import as_parts
 
-    print(csv_lines([_columns(design)]), end="", flush=True)
+    return as_parts(rows, design.outputs)
+
+
+def _stream(
+    design: "Design", backend: "Backend", frozen: int, with_targets: bool, **reading: Any
+) -> None:
+    from bitpond.flow.live import predict_live
+    from bitpond.host.reading.roles import roles_of
+    from bitpond.host.reading.stream import Stream
+    from bitpond.host.results import csv_lines
+    from bitpond.host.tables.choices import Choices
+
     source: Any = sys.stdin.buffer
-    for rows in predict_live(design, live_rows(source, design), backend, frozen):
-        print(csv_lines(rows), end="", flush=True)
+    stream = Stream(source, roles_of(design), Choices(**reading), with_targets, bool(design.labels))
+    print(csv_lines([[n] for n in _columns(design) + stream.key_names()]), end="", flush=True)
+    for rows, keys in predict_live(design, stream.batches(), backend, frozen):
+        columns = _real(design, rows).reshape(len(rows), -1).T.tolist()
+        print(csv_lines([*columns, *zip(*keys, strict=True)]), end="", flush=True)
+    if stream.missing:
+        tell("warning", f"{stream.missing:,} value(s) were missing; such an input holds its last")
 
 
 def _emit(
-    design: "Design", rows: Any, files: list[str], output: Path | None, as_json: bool
+    design: "Design",
+    rows: Any,
+    files: list[str],
+    keys: dict[str, list[Any]],
+    output: Path | None,
+    as_json: bool,
 ) -> None:
     from bitpond.host.results import to_csv
     from bitpond.model.base.files import write_file
 
     if output:
-        write_file(output, to_csv(_columns(design), rows, files))
+        write_file(output, to_csv(_columns(design), rows, files, keys))
         show(
             as_json, {"output": output, "rows": len(rows)}, f"Wrote {len(rows):,} rows to {output}"
         )
     elif as_json:
         result = {"columns": _columns(design), "rows": len(rows), "predictions": rows.tolist()}
-        show(True, result | ({"files": files} if files else {}), "")
+        show(True, result | {n: v for n, v in [("files", files), ("keys", keys)] if v}, "")
     else:
-        print(to_csv(_columns(design), rows, files), end="")
+        print(to_csv(_columns(design), rows, files, keys), end="")

@@ -8,6 +8,7 @@ from typer import Option
 
 from .console import progress, show
 from .options import (
+    Complex,
     Data,
     Depression,
     DesignFile,
@@ -15,96 +16,100 @@ from .options import (
     Inputs,
     Json,
     Seed,
-    SequenceColumn,
     StdpRate,
     StdpWindow,
     Target,
     TestFile,
     TestShare,
+    columns,
+    grouped,
+    plasticity,
 )
+from .reading import Reading, reads_data
 
 if TYPE_CHECKING:
     from bitpond.flow.train.scoring import Trained
+    from bitpond.host.dataset import Dataset
 
 
+network = grouped("The network")
+readout = grouped("The readout")
+random = grouped("Random wiring, and a delay loop's mask")
+loop = grouped("A delay loop (--kind delay)")
+media = grouped("Recordings, images and folders")
+
+
+@reads_data
 def train(
     data: Data,
     output: DesignFile,
+    *,
     target: Target = "",
     inputs: Inputs = "",
     horizon: Horizon = None,
-    sequence: SequenceColumn = None,
     test: TestFile = None,
-    test_share: TestShare = 0.2,
-    seed: Seed = 0,
     kind: Annotated[str, Option(help="stochastic, fixed or delay.")] = "stochastic",
     neurons: Annotated[int, Option(help="How many, delay neurons included.")] = 200,
     length: Annotated[int | None, Option(help="Stream length, 16 to 4096. Default: 256.")] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+    reading: Reading,
+    pairs: Complex = None,
+    keep_wild: Annotated[
+        bool | None, columns("Fit even the values that lie far outside all others.", "--keep-wild")
+    ] = None,
+    test_share: TestShare = 0.2,
     width: Annotated[
-        int | None, Option(help="Bits of fixed point (6 to 16) or of a delay loop (5 to 12).")
+        int | None, network("Bits of fixed point (6 to 16) or of a delay loop (5 to 12).")
     ] = None,
     wiring: Annotated[
-        str | None, Option(help="grown (a forecaster's default), random, ring, jumps or grid.")
+        str | None, network("grown (a forecaster's default), random, ring, jumps or grid.")
     ] = None,
-    fan_in: Annotated[int | None, Option(help="Synapses per neuron. Default: 3.")] = None,
-    embedding: Annotated[int | None, Option(help="Past samples held in delay neurons.")] = None,
-    washout: Annotated[int | None, Option(help="First rows that are not fitted.")] = None,
-    ridge: Annotated[float | None, Option(help="A fixed ridge penalty.")] = None,
-    noise: Annotated[float | None, Option(help="Training noise, as a share of full scale.")] = None,
-    spectral_radius: Annotated[float | None, Option(help="For random wiring.")] = None,
-    input_scaling: Annotated[float | None, Option(help="For random wiring or a mask.")] = None,
-    leak: Annotated[float | None, Option(help="For random wiring.")] = None,
-    activation: Annotated[
-        str | None, Option(help="For random wiring: tanh, sine, relu, ...")
-    ] = None,
-    segments: Annotated[
-        int | None, Option(help="Parts of a sequence that a classifier pools.")
-    ] = None,
-    experts: Annotated[
-        int | None, Option(help="A mixture of 2, 4, 8 or 16 readouts, with a gate.")
-    ] = None,
-    slow_features: Annotated[
-        int | None, Option(help="Read out only this many slowest features.")
-    ] = None,
+    fan_in: Annotated[int | None, network("Synapses per neuron. Default: 3.")] = None,
+    embedding: Annotated[int | None, network("Past samples held in delay neurons.")] = None,
     stream_noise: Annotated[
-        bool | None, Option("--stream-noise", help="Independent LFSRs that run on.")
+        bool | None, network("Independent LFSRs that run on.", "--stream-noise")
     ] = None,
-    intrinsic_plasticity: Annotated[
-        bool | None,
-        Option("--intrinsic-plasticity", help="Adapt random wiring's gains and biases."),
+    washout: Annotated[int | None, readout("First rows that are not fitted.")] = None,
+    ridge: Annotated[float | None, readout("A fixed ridge penalty.")] = None,
+    noise: Annotated[float | None, readout("Training noise, as a share of full scale.")] = None,
+    segments: Annotated[int | None, readout("Parts of a sequence that a classifier pools.")] = None,
+    experts: Annotated[
+        int | None, readout("A mixture of 2, 4, 8 or 16 readouts, with a gate.")
     ] = None,
-    decorrelate: Annotated[
-        bool | None, Option("--decorrelate", help="Adapt random wiring's weights.")
+    slow_features: Annotated[int | None, readout("Read only this many slowest features.")] = None,
+    online: Annotated[bool | None, plasticity("The readout learns, by LMS.", "--online")] = None,
+    learning_rate: Annotated[
+        float | None, plasticity("The share of each error that it removes.")
     ] = None,
-    bias_scaling: Annotated[float | None, Option(help="For random wiring or a mask.")] = None,
-    beta: Annotated[float | None, Option(help="A delay loop's gain.")] = None,
-    phi0: Annotated[float | None, Option(help="Its operating point, in radians.")] = None,
-    tau: Annotated[float | None, Option(help="Its low-pass time, in node spacings.")] = None,
-    theta: Annotated[float | None, Option(help="Its high-pass time.")] = None,
-    delay_frames: Annotated[int | None, Option(help="The frames that its delay holds.")] = None,
-    mismatch: Annotated[int | None, Option(help="Nodes by which the delay is longer.")] = None,
-    difference: Annotated[int | None, Option(help="dT, in nodes; 0 for a plain cos^2.")] = None,
-    epsilon: Annotated[float | None, Option(help="The readout's asynchrony.")] = None,
-    labels: Annotated[str | None, Option(help="Label files by their folder or their name.")] = None,
-    bands: Annotated[int | None, Option(help="A cochleagram's channels. Default: 24.")] = None,
-    top_hz: Annotated[float | None, Option(help="Its highest frequency. Default: 3900.")] = None,
-    hop_ms: Annotated[
-        float | None, Option(help="The time between its frames. Default: 12.")
-    ] = None,
-    image: Annotated[
-        str | None, Option(metavar="WxH", help="Each row of the table is an image of this size.")
-    ] = None,
-    stdp: Annotated[bool, Option("--stdp", help="Plastic synapses, in random wiring.")] = False,
+    stdp: Annotated[bool, plasticity("Plastic synapses, in random wiring.", "--stdp")] = False,
     stdp_rate: StdpRate = None,
     stdp_window: StdpWindow = None,
     depression: Depression = None,
-    online: Annotated[
-        bool | None, Option("--online", help="The readout learns on the chip.")
+    spectral_radius: Annotated[float | None, random("The gain of the recurrent weights.")] = None,
+    input_scaling: Annotated[float | None, random("The gain of the inputs.")] = None,
+    bias_scaling: Annotated[float | None, random("The spread of the biases.")] = None,
+    leak: Annotated[float | None, random("The share of a state that each step renews.")] = None,
+    activation: Annotated[str | None, random("tanh, sine, relu, ...")] = None,
+    intrinsic_plasticity: Annotated[
+        bool | None, random("Adapt the gains and biases.", "--intrinsic-plasticity")
     ] = None,
-    learning_rate: Annotated[
-        float | None, Option(help="The share of each error that it removes.")
+    decorrelate: Annotated[bool | None, random("Adapt the weights.", "--decorrelate")] = None,
+    beta: Annotated[float | None, loop("Its gain.")] = None,
+    phi0: Annotated[float | None, loop("Its operating point, in radians.")] = None,
+    tau: Annotated[float | None, loop("Its low-pass time, in node spacings.")] = None,
+    theta: Annotated[float | None, loop("Its high-pass time.")] = None,
+    delay_frames: Annotated[int | None, loop("The frames that its delay holds.")] = None,
+    mismatch: Annotated[int | None, loop("Nodes by which the delay is longer.")] = None,
+    difference: Annotated[int | None, loop("dT, in nodes; 0 for a plain cos^2.")] = None,
+    epsilon: Annotated[float | None, loop("The readout's asynchrony.")] = None,
+    labels: Annotated[str | None, media("Label files by their folder or their name.")] = None,
+    bands: Annotated[int | None, media("A cochleagram's channels. Default: 24.")] = None,
+    top_hz: Annotated[float | None, media("Its highest frequency. Default: 3900.")] = None,
+    hop_ms: Annotated[float | None, media("The time between its frames. Default: 12.")] = None,
+    image: Annotated[
+        str | None, media("Each row of the table is an image of this size.", metavar="WxH")
     ] = None,
-    as_json: Json = False,
 ) -> None:
     """Train a forecaster or a classifier, and score it beside trivial baselines."""
     options = dict(locals())
@@ -123,7 +128,7 @@ def train(
         check_design_file(output, inputs=[data, test])
         front_end = front_end_of(image, channels=bands, high_hz=top_hz, hop_ms=hop_ms)
         dataset, tested = training_data(
-            data, test, inputs, target, sequence, report, front_end, labels and labels.lower()
+            data, test, inputs, target, pairs, reading, report, front_end, labels and labels.lower()
         )
         trained = train(
             dataset,
@@ -134,7 +139,14 @@ def train(
             **settings,
         )
         trained.design.save(output)
-    show(as_json, *training_result(trained, output))
+    show(as_json, *with_account(dataset, *training_result(trained, output)))
+
+
+def with_account(data: "Dataset", result: dict[str, Any], text: str) -> tuple[dict[str, Any], str]:
+    """A command's result, after the account of how its table was read."""
+    if not data.origin:
+        return result, text
+    return result | {"reading": data.origin.facts}, "\n".join([*data.origin.summary, text])
 
 
 def stdp_rule(
@@ -166,7 +178,7 @@ def training_result(trained: "Trained", path: Path) -> tuple[dict[str, Any], str
     }
     labels = textwrap.shorten(", ".join(map(str, design.labels)), 60)
     job = (
-        f"{', '.join(targets)}, {design.horizon} ahead"
+        f"{', '.join(targets)}, {abs(design.horizon)} {'behind' if design.horizon < 0 else 'ahead'}"
         if forecasts
         else f"{len(design.labels)} classes ({labels})"
     )
@@ -183,8 +195,13 @@ def score_lines(trained: "Trained") -> list[str]:
     """A design's score beside the baselines'."""
     if trained.score is None:
         return []
-    lines = [f"Test {trained.measure_title} on {trained.test_size:,} {trained.unit}:"]
-    lines += [f"  {title:<32}{score}" for title, score in trained.table().items()]
+    size, errors = f"{trained.test_size:,} {trained.unit}", trained.rmse_table()
+    title = f"Test {trained.measure_title} on {size}"
+    if trained.seen:
+        title = f"No test, as the design was trained on them: {trained.measure_title} on {size}"
+    lines = [title + ", and RMSE in the data's units" * bool(errors) + ":"]
+    for name, score in trained.table().items():
+        lines.append(f"  {name:<32}{score:<12}{errors.get(name, '')}".rstrip())
     if not trained.beats_baselines:
         lines.append("The reservoir does no better than a trivial method on this data.")
     return lines

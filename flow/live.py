@@ -5,33 +5,56 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from bitpond.host.dataset import ahead
+from bitpond.host.reading.stream import Batch
 from bitpond.model import Backend, ClippingWarning, Design, Mark
-from bitpond.model.base.spec import Floats
+from bitpond.model.design import START_ROWS
 
 
 def predict_live(
-    design: Design, batches: Iterable[tuple[Floats, bool]], on: Backend, freeze: int = 0
-) -> Iterator[np.ndarray]:
-    """Results for batches of rows, each flagged if a sequence ends with it, as they come.
+    design: Design, batches: Iterable[Batch], on: Backend, freeze: int = 0
+) -> Iterator[tuple[np.ndarray, list[list[str]]]]:
+    """Results as batches of rows come, with the time and sequence cells that go with them.
 
-    A forecaster runs on through every batch. A classifier answers at each sequence's end.
+    A forecaster answers every batch. A classifier answers at each sequence's end.
     """
     on.reset()
-    waiting: list[Floats] = []
-    warned = False
-    for rows, ends in batches:
-        waiting += [rows] * bool(len(rows))
-        if not waiting or (design.labels and not ends):
-            continue
-        with warnings.catch_warnings(
-            record=True, action="always", category=ClippingWarning
-        ) as clips:
-            words, marks = design.encode(np.concatenate(waiting), freeze=freeze)
-        if clips and not warned:
-            warned = True
-            message = "samples lay outside the design's input range and were clipped"
-            warnings.warn(f"{message}; later ones are not reported", ClippingWarning, stacklevel=2)
-        if not design.labels:
-            marks[-1] ^= np.uint8(Mark.END_SEQUENCE)
-        waiting = []
-        yield design.decode(on.run(words, marks).outputs)
+    waiting: list[Batch] = []
+    told: set[str] = set()
+    answered, past = 0, 1 + max(0, -design.horizon)
+    inputs, targets = np.zeros((0, len(design.inputs))), np.zeros((0, len(design.outputs)))
+    for batch in batches:
+        waiting += [batch] * bool(len(batch.inputs))
+        if waiting and (batch.ends or not design.labels):
+            # The last rows come again, as an online readout learns each row's target a row later.
+            again = len(inputs)
+            inputs = np.concatenate([inputs, *(part.inputs for part in waiting)])
+            taught = None
+            if batch.targets is not None:
+                targets = np.concatenate([targets, batch.targets])
+                taught = ahead(targets, design.horizon)
+            with warnings.catch_warnings(
+                record=True, action="always", category=ClippingWarning
+            ) as clips:
+                words, marks = design.encode(inputs, taught, freeze)
+            if not batch.ends:
+                marks[-1] ^= np.uint8(Mark.END_SEQUENCE)
+            outputs = on.run(words[again:], marks[again:]).outputs
+            clipped = {str(clip.message).split()[3] for clip in clips}
+            clipped |= (
+                {"outputs"}
+                if design.clipped(outputs)[max(0, START_ROWS - answered) :].any()
+                else set()
+            )
+            for what in sorted(clipped - told):
+                message = f"{what} lay outside the design's range and were clipped"
+                warnings.warn(
+                    f"{message}; later ones are not reported", ClippingWarning, stacklevel=2
+                )
+            yield design.decode(outputs), waiting[0].keys[: len(outputs)]
+            told, answered, waiting = told | clipped, answered + len(outputs), []
+            inputs, targets = inputs[-past:], targets[-past:]
+        elif batch.ends and answered:  # the sequence's last row has run already
+            on.reset()
+        if batch.ends:
+            answered, inputs, targets = 0, inputs[:0], targets[:0]

@@ -1,167 +1,205 @@
-"""Users' data files as sequences with targets or labels."""
+"""Users' data files as sequences with targets or labels: the one reader under every command."""
 
-import gzip
-import re
-import zlib
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from bitpond.model import Cochlea, Columns, Design, InputError, Pixels
-from bitpond.model.base.spec import Floats, Ints
+from bitpond.model import Cochlea, Columns, Design, InputError, Pixels, Roles
 from bitpond.model.front_end import FrontEnd
 
-from . import audio, images
 from .dataset import Dataset
-from .folders import read_files
-from .months import unfolded
-from .tables import Table, array_table, text_table
-from .ts_format import parse_ts
+from .formats.files import SUFFIXES, open_table
+from .formats.wide import as_cases
+from .media import audio, images
+from .media.folders import file_labels, files_in, read_files
+from .reading.roles import choose_roles, follow_roles, label_column, roles_of
+from .tables.cells import FLAGS, Kind
+from .tables.choices import Choices
+from .tables.table import Table
 
-MAX_FILE_BYTES = 2 << 30
-_SEQUENCE_NAME = re.compile(r"(sequence|seq|case|trial|recording)([ _]?(id|no))?", re.IGNORECASE)
-_LABEL_NAME = re.compile(r"label|class", re.IGNORECASE)
+Progress = Callable[[float], None]
 
 
-def read_table(path: Path | str) -> Table:
-    """A text table (`.gz` too), an `.npy` array, or a recording's samples."""
-    path = _checked(path)
-    if path.suffix.lower() == ".json":
-        raise InputError(f"{path} is JSON, not a table: are the arguments in the right order?")
-    if path.suffix.lower() in audio.SUFFIXES:
-        return array_table(audio.read_recording(path)[0], str(path))
-    if path.suffix.lower() != ".npy":
-        return unfolded(text_table(_read_text(path), str(path)))
-    try:
-        return array_table(np.load(path, allow_pickle=False), str(path))
-    except (ValueError, EOFError) as error:
-        raise InputError(f"cannot read {path} as an array: {error}") from None
+def read_table(path: Path | str, **choices: Any) -> Table:
+    """A file's columns, less any that are empty. `choices` are the fields of `Choices`."""
+    table = open_table(path, Choices(**choices))
+    kinds: dict[str, Kind] = {name: kind for name, kind in table.kinds.items() if kind != "missing"}
+    _warn([f"{path}: {note}" for note in table.notes])
+    return replace(table, cells=table.cells[list(kinds)].dropna(how="all"), kinds=kinds)
 
 
 def read_dataset(
     path: Path | str,
-    inputs: Sequence[str] = (),
-    targets: Sequence[str] = (),
+    inputs: Sequence[str] | str = (),
+    targets: Sequence[str] | str = (),
     sequence: str | None = None,
     *,
     front_end: FrontEnd | None = None,
     label_source: str | None = None,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = lambda share: None,
+    **choices: Any,
 ) -> Dataset:
     """Training data. Inputs default to every signal, and targets to the inputs.
 
     With a `sequence` column, a target that never changes within a sequence is its label. A
-    folder holds recordings or images; so do a table's rows, given a `Columns` front end.
+    folder holds recordings, images or tables. A table's rows are images, given a `Columns` front
+    end. `choices` are the other fields of `Choices`.
     """
-    if Path(path).is_dir():
+    path, told = Path(path), Choices(inputs, targets, sequence, **choices)
+    tables = files_in([path], SUFFIXES) if path.is_dir() and not front_end else []
+    if len(tables) > 1 and len(tables) > len(files_in([path], audio.SUFFIXES + images.SUFFIXES)):
+        data = _folder_of_tables(tables, told, label_source, progress)
+    elif path.is_dir():
         if inputs or targets or sequence:
             raise InputError("a folder of recordings or images has no columns to choose from")
-        return read_files([Path(path)], front_end, label_source, progress)
-    if isinstance(front_end, Columns):
-        table = read_table(path)
-        label = table.find(targets[0]) if targets else _label_column(table)
-        if not label:
+        return read_files([path], front_end, label_source, progress)
+    elif isinstance(front_end, Columns):
+        table = read_table(path, **choices)
+        if not (label := next(iter(table.select(targets)), label_column(table, None))):
             raise InputError(f"name the column of {path} that holds the labels, with --target")
         return _image_rows(table, front_end, label)
-    if front_end or label_source:
+    elif front_end or label_source:
         raise InputError(f"{path} is not a folder of recordings")
-    if _is_ts(path):
-        if inputs or targets or sequence:
-            raise InputError("a .ts file has no named columns to choose from")
-        return _ts_dataset(path)
-    table = read_table(path)
-    sequence = _sequence_column(table, sequence)
-    parts = table.sequences(sequence)
-    targets = [table.find(name) for name in targets]
-    if sequence and not targets:
-        targets = list(filter(None, [_label_column(table)]))
-    labels = _labels(table, parts, targets[0]) if sequence and len(targets) == 1 else None
-    inputs, chosen = [table.find(name) for name in inputs], bool(inputs)
-    inputs = inputs or table.signals(besides=[sequence, targets[0] if labels else None])
-    if not inputs:
-        raise InputError(f"{path} has only columns that count time: name a signal with --inputs")
-    for names in (inputs, targets):
-        if len(set(names)) < len(names):
-            raise InputError(f"a column is named twice in {', '.join(names)}")
-    if labels and targets[0] in inputs:
-        raise InputError(f"the label {targets[0]!r} cannot be an input too")
-    label, targets = (targets[0], []) if labels else (None, targets or inputs)
-    values = [_columns(table, parts, names) if names else [] for names in (inputs, targets)]
-    return Dataset(
-        inputs, values[0], labels, targets, values[1], sequence, table.has_header, chosen, label
-    )
+    else:
+        data = choose_roles(as_cases(open_table(path, told), told, None), told).dataset()
+    return _noted(replace(data, inputs_chosen=bool(inputs)))
+
+
+def read_test(
+    path: Path, training: Dataset, progress: Progress = lambda share: None, **choices: Any
+) -> Dataset:
+    """Data to test on, read as the training data were."""
+    classes = tuple(dict.fromkeys(training.labels or ()))
+    if training.front_end:
+        data = _through_front_end(path, training.front_end, training, choices, progress)
+    else:
+        assert training.roles
+        data = _following([path], training.roles, Choices(**choices), True, training, progress)
+    return _with_classes(data, classes)
 
 
 def read_inputs(
-    path: Path | str, design: Design, sequence: str | None = None, *, with_targets: bool = False
+    path: Path | str,
+    design: Design,
+    sequence: str | None = None,
+    *,
+    with_targets: bool = False,
+    **choices: Any,
 ) -> Dataset:
     """A design's inputs, matched by name where both sides have names, or else by position.
 
     `with_targets` reads its targets or labels too, if the file has them.
     """
-    names = [channel.name for channel in design.inputs]
-    if design.front_end:
-        return _through_front_end(Path(path), design, design.front_end)
-    if _is_ts(path):
-        return _ts_dataset(path)
-    table = read_table(path)
-    trained_with = next(
-        (n for n in table.kinds if n == design.settings.get("sequence_column")), None
-    )
-    sequence = _sequence_column(table, sequence or trained_with)
-    label = _label_column(table, design.settings.get("label_column")) if design.labels else None
-    if bool(design.settings.get("named_inputs")) and table.has_header:
-        names = [table.find(name) for name in names]
-    elif not set(names) <= set(table.signals()):
-        signals = table.signals(besides=[sequence, label])
-        if len(signals) != len(names):
-            raise InputError(
-                f"the design has {len(names)} inputs and {path} has {len(signals)} signals, "
-                "and they cannot be matched by name"
-            )
-        names = signals
-    parts, own = table.sequences(sequence), [channel.name for channel in design.inputs]
-    data = Dataset(own, _columns(table, parts, names), sequence_column=sequence)
-    if not with_targets:
-        return data
-    if design.labels:
-        return replace(data, labels=_labels(table, parts, label) if label else None)
-    targets, columns = (
-        [channel.name for channel in design.outputs],
-        dict(zip(own, names, strict=True)),
-    )
-    try:
-        found = [columns.get(name) or table.find(name) for name in targets]
-    except InputError:
-        return data
-    return replace(data, target_names=targets, targets=_columns(table, parts, found))
+    choices["sequence"] = sequence
+    return read_several([Path(path)], design, with_targets=with_targets, **choices)
 
 
 def read_several(
     paths: Sequence[Path],
     design: Design,
-    sequence: str | None = None,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = lambda share: None,
+    *,
+    with_targets: bool = False,
+    **choices: Any,
 ) -> Dataset:
-    """What a design is to run on: one data file, or any number of recordings or images."""
-    if design.front_end and (len(paths) > 1 or paths[0].is_dir()):
-        return read_files(paths, design.front_end, progress=progress)
-    if len(paths) > 1:
-        raise InputError("this design takes one data file at a time")
-    return read_inputs(paths[0], design, sequence, with_targets=bool(design.core.target_words))
+    """What a design is to run on: any number of tables, recordings, images or folders."""
+    source: Any = design.settings.get("label_source")
+    like = Dataset([], [], roles=(roles := roles_of(design)), label_source=source)
+    if not design.front_end:
+        data = _following(paths, roles, Choices(**choices), with_targets, like, progress)
+    elif len(paths) > 1:
+        data = read_files(paths, design.front_end, progress=progress)
+    else:
+        data = _through_front_end(paths[0], design.front_end, like, choices, progress)
+    data = _with_classes(data, design.labels)
+    if data.files and not set(data.labels or ()) <= set(design.labels):
+        return replace(data, labels=None)  # names that are no classes of the design are just names
+    return data
 
 
-def _through_front_end(path: Path, design: Design, front_end: FrontEnd) -> Dataset:
+def read_columns(path: Path, design: Design, names: Sequence[str], **choices: Any) -> Dataset:
+    """Only some of a design's inputs."""
+    roles = roles_of(design).replace(inputs=names, targets=())
+    return _noted(_follow(path, roles, Choices(**choices), with_targets=False))
+
+
+def _following(
+    paths: Sequence[Path],
+    roles: Roles,
+    told: Choices,
+    with_targets: bool,
+    training: Dataset,
+    progress: Progress,
+) -> Dataset:
+    if len(paths) == 1 and not paths[0].is_dir():
+        return _noted(_follow(paths[0], roles, told, with_targets))
+    if not (files := files_in(paths, SUFFIXES)):
+        raise InputError(f"{paths[0]} holds no tables")
+    data = _joined(files, lambda file: _follow(file, roles, told, with_targets), progress)
+    if not (roles.targets or data.labels):
+        data = replace(data, labels=file_labels(data.files, training.label_source))
+    return _noted(data)
+
+
+def _follow(path: Path, roles: Roles, told: Choices, with_targets: bool) -> Dataset:
+    """A file read by a design's roles, and under the design's names."""
+    table = as_cases(open_table(path, told, "test", roles.inputs), told, roles)
+    data = follow_roles(table, roles, told).dataset(with_targets)
+    names = list(roles.targets) if data.targets else data.target_names
+    return replace(data, input_names=list(roles.inputs), target_names=names)
+
+
+def _folder_of_tables(
+    files: list[Path], told: Choices, label_source: str | None, progress: Progress
+) -> Dataset:
+    """The first file settles the roles. Unless a column is the target, files are labelled."""
+    roles = choose_roles(open_table(files[0], told), told, one_of_many=True).roles
+    data = _joined(files, lambda file: _follow(file, roles, told, True), progress)
+    labels = file_labels(data.files, label_source)
+    if roles.label or told.targets or not (label_source or 1 < len(set(labels)) < len(labels)):
+        return replace(data, roles=roles)
+    unforecast: Any = {"targets": [], "target_names": [], "roles": roles.replace(targets=())}
+    return replace(data, labels=labels, label_source=label_source, **unforecast)
+
+
+def _joined(files: list[Path], read: Callable[[Path], Dataset], progress: Progress) -> Dataset:
+    parts = []
+    for number, file in enumerate(files):
+        parts.append(read(file))
+        progress(number / len(files))
+    origins = [part.origin for part in parts if part.origin]
+    starts = np.cumsum([0, *(len(origin.rows) for origin in origins)])
+    notes = [note for origin in origins for note in origin.facts["notes"]]
+    origin = replace(
+        origins[0],
+        rows=np.concatenate([o.rows + start for o, start in zip(origins, starts, strict=False)]),
+        keys=pd.concat([origin.keys for origin in origins], join="inner"),
+        facts=origins[0].facts | {"files": len(files), "notes": notes},
+        summary=[*origins[0].summary, f"  and {len(files) - 1:,} more files, by the same roles"],
+    )
+    fields: dict[str, Any] = {}
+    for name in ("inputs", "targets", "labels", "values", "row_labels"):
+        each = [getattr(part, name) for part in parts]
+        fields[name] = (
+            [item for items in each for item in items] if all(each) else min(each, key=bool)
+        )
+    names = [str(file) for file, part in zip(files, parts, strict=True) for _ in part.inputs]
+    return replace(parts[0], origin=origin, files=names, **fields)
+
+
+def _through_front_end(
+    path: Path, front_end: FrontEnd, training: Dataset, choices: dict[str, Any], progress: Progress
+) -> Dataset:
     if path.is_dir() or isinstance(front_end, Cochlea) or path.suffix.lower() in images.SUFFIXES:
-        data = read_files([path], front_end, design.settings.get("label_source"))  # type: ignore[arg-type]
-        # Names that are no classes of the design are just names.
-        return data if set(data.labels or ()) <= set(design.labels) else replace(data, labels=None)
-    table = read_table(path)
+        return read_files([path], front_end, training.label_source, progress)
+    table = read_table(path, **choices)
     labelled = len(table.kinds) > front_end.height * front_end.width
-    label = _label_column(table, design.settings.get("label_column")) if labelled else None
+    label = label_column(table, (training.roles or Roles()).label) if labelled else None
     return _image_rows(table, front_end, label)
 
 
@@ -175,68 +213,27 @@ def _image_rows(table: Table, size: Columns | Pixels, label: str | None) -> Data
         )
     columns = images.image_rows(table.numbers(names).reshape(-1, size.height, size.width), size)
     labels, rows = table.labels(label) if label else None, [f"row{c}" for c in range(size.channels)]
-    return Dataset(rows, list(columns), labels, label_column=label, front_end=size)
+    return Dataset(rows, list(columns), labels, roles=Roles(label=label), front_end=size)
 
 
-def _checked(path: Path | str) -> Path:
-    path = Path(path)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder, not a data file")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GB")
-    return path
+def _with_classes(data: Dataset, classes: Sequence[Any]) -> Dataset:
+    """Labels as training spelt them: a file may have 1 for "1" or for "True", or "up" for "Up"."""
+
+    def plain(label: Any) -> str:
+        text = str(label).casefold()
+        return f"{FLAGS[text]:.0f}" if text in FLAGS else text.removesuffix(".0")
+
+    known = {plain(label): label for label in classes} | {label: label for label in classes}
+    labels = [known.get(label, known.get(plain(label), label)) for label in data.labels or ()]
+    return replace(data, labels=labels or None)
 
 
-def _read_text(path: Path) -> str:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
-            text: str = file.read(MAX_FILE_BYTES + 1)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"cannot unpack {path}: {error}") from None
-    if len(text) > MAX_FILE_BYTES:
-        raise InputError(f"{path} holds more than the limit of {MAX_FILE_BYTES >> 30} GB")
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text: save it as CSV UTF-8")
-    return text
+def _noted(data: Dataset) -> Dataset:
+    _warn(data.origin.facts["notes"] if data.origin else [])
+    return data
 
 
-def _is_ts(path: Path | str) -> bool:
-    return Path(path).suffix.lower() == ".ts"
-
-
-def _ts_dataset(path: Path | str) -> Dataset:
-    sequences, labels = parse_ts(_read_text(_checked(path)), str(path))
-    return Dataset([f"x{c}" for c in range(sequences[0].shape[1])], sequences, labels)
-
-
-def _sequence_column(table: Table, name: str | None) -> str | None:
-    """The column asked for, or one so named whose values come in runs, unlike a row counter's."""
-    if name:
-        return table.find(name)
-    named = (name for name in table.kinds if _SEQUENCE_NAME.fullmatch(name))
-    return next(
-        (name for name in named if table.cells[name].nunique() <= len(table.cells) / 2), None
-    )
-
-
-def _label_column(table: Table, trained_with: object = None) -> str | None:
-    named = (n for n in table.kinds if n == trained_with or _LABEL_NAME.fullmatch(n))
-    return min(named, key=lambda name: name != trained_with, default=None)
-
-
-def _labels(table: Table, parts: list[Ints], column: str) -> list[Any] | None:
-    """Each sequence's label, or None if the column is a signal."""
-    cells = np.array(table.labels(column))
-    changing = next((rows for rows in parts if (cells[rows] != cells[rows[0]]).any()), None)
-    if changing is None:
-        return list(cells[[rows[0] for rows in parts]].tolist())
-    if table.kinds[column] != "number":
-        line = table.cells.index[changing[0]]
-        raise InputError(f"{table.source}: {column!r} changes within the sequence at line {line}")
-    return None
-
-
-def _columns(table: Table, parts: list[Ints], names: Sequence[str]) -> list[Floats]:
-    values = table.numbers(names)
-    return [values[rows] for rows in parts]
+def _warn(notes: list[str], most: int = 8) -> None:
+    more = [f"and {len(notes) - most:,} more such notes"] * (len(notes) > most)
+    for note in notes[:most] + more:
+        warnings.warn(note, stacklevel=4)

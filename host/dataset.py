@@ -6,15 +6,34 @@ from typing import Any
 
 import numpy as np
 
-from bitpond.model.base.spec import Floats
+from bitpond.model import Roles
+from bitpond.model.base.spec import Floats, Ints
 from bitpond.model.front_end import FrontEnd
 
 
 @dataclass(frozen=True)
-class Dataset:
-    """Sequences of inputs, with a label for each, or the targets' values at the same rows.
+class Origin:
+    """Where in a table a data set's rows were, and the account of how it was read.
 
-    Where each sequence is a file, `files` names them.
+    `rows` has the table's position of each row of the sequences laid end to end. `keys` is a data
+    frame of the table's time and sequence columns, indexed by line. `facts` and `summary` are the
+    account for a program and for a person.
+    """
+
+    source: str
+    rows: Ints
+    keys: Any
+    facts: dict[str, Any]
+    summary: list[str]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Sequences of inputs, and at most one thing to learn of them.
+
+    That is a class for each sequence (`labels`), a number for each (`values`), a class for each
+    row (`row_labels`, None where a row has none), or the `targets` at the same rows (NaN where
+    missing). Where each sequence is a file, `files` names them.
     """
 
     input_names: list[str]
@@ -22,10 +41,11 @@ class Dataset:
     labels: list[Any] | None = None
     target_names: list[str] = field(default_factory=list)
     targets: list[Floats] = field(default_factory=list)
-    sequence_column: str | None = None
-    named: bool = False
+    values: list[float] | None = None
+    row_labels: list[np.ndarray] | None = None
+    roles: Roles | None = None
+    origin: Origin | None = None
     inputs_chosen: bool = False
-    label_column: str | None = None
     label_source: str | None = None
     front_end: FrontEnd | None = None
     files: list[str] = field(default_factory=list)
@@ -39,8 +59,8 @@ class Dataset:
         return found.hexdigest()[:16]
 
     def targets_ahead(self, horizon: int) -> list[Floats] | None:
-        """What each row should predict, if known. The last rows' targets are filler."""
-        return [np.roll(values, -horizon, axis=0) for values in self.targets] or None
+        """What each row should predict, if any targets are known: NaN beyond a sequence's ends."""
+        return [ahead(values, horizon) for values in self.targets] or None
 
     def where(self, chosen: Any) -> "Dataset":
         """The sequences with a true flag."""
@@ -48,5 +68,24 @@ class Dataset:
         def picked(values: Any) -> Any:
             return values and [value for value, flag in zip(values, chosen, strict=True) if flag]
 
-        parts = ("inputs", "labels", "targets", "files")
-        return replace(self, **{name: picked(getattr(self, name)) for name in parts})
+        parts = ("inputs", "labels", "targets", "values", "row_labels", "files")
+        kept = np.repeat(np.array(chosen, bool), [len(x) for x in self.inputs])
+        origin = self.origin and replace(self.origin, rows=self.origin.rows[kept])
+        return replace(self, origin=origin, **{name: picked(getattr(self, name)) for name in parts})
+
+    def place(self, sequence: int, row: int) -> str:
+        """Where a row of a sequence is in its file."""
+        if not self.origin:
+            return (
+                f"{self.files[sequence] if self.files else f'sequence {sequence}'}, row {row + 1}"
+            )
+        lines = self.origin.keys.index
+        line = lines[self.origin.rows[sum(map(len, self.inputs[:sequence])) + row]]
+        return f"{self.files[sequence] if self.files else self.origin.source}, {lines.name} {line}"
+
+
+def ahead(values: Floats, horizon: int) -> Floats:
+    """For each row, the one that is `horizon` rows later, or NaN where there is none."""
+    later = np.roll(values, -horizon, axis=0).astype(float)
+    later[slice(-horizon, None) if horizon > 0 else slice(-horizon)] = np.nan
+    return later

@@ -31,18 +31,19 @@ class LinearBaseline:
     """
 
     def fit(self, xs: list[Floats], ys: list[Floats], washout: int) -> "LinearBaseline":
-        """Learn from sequences of (steps, channels) and (steps, targets)."""
+        """Learn from sequences of (steps, channels) and (steps, targets), which may be NaN."""
         x = np.concatenate(xs)
         self._mean, self._scale = x.mean(axis=0), np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
         self._window = min(WINDOW, MAX_FEATURES // x.shape[1])
-        self._target_mean = np.concatenate(ys).mean(axis=0)
-        self._target_scale = np.concatenate(ys).std(axis=0) + 1e-300
+        self._target_mean = np.nanmean(np.concatenate(ys), axis=0)
+        self._target_scale = np.nanstd(np.concatenate(ys), axis=0) + 1e-300
         moments = Moments(self._window * x.shape[1])
         for series, y in zip(xs, ys, strict=True):
             windows, y = self._windows(series), (y - self._target_mean) / self._target_scale
             for at in range(washout, len(series), BATCH_ROWS):
-                batch = windows[at : at + BATCH_ROWS]
-                moments.add(batch.reshape(len(batch), -1), y[at : at + BATCH_ROWS])
+                batch, wanted = windows[at : at + BATCH_ROWS], y[at : at + BATCH_ROWS]
+                if (known := ~np.isnan(wanted).any(axis=1)).any():
+                    moments.add(batch.reshape(len(batch), -1)[known], wanted[known])
         weights = np.zeros((moments.features, ys[0].shape[1]))
         least = np.full(weights.shape[1], np.inf)
         for power in range(-11, 5):

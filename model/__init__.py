@@ -26,6 +26,7 @@ from .pll.matcher import PllMatcherCore
 from .pll.memory import PllMemoryCore
 from .ports import Mark, Meaning, Ports, Trace
 from .readout.spec import Gate, Lms, Readout
+from .roles import Roles
 from .stdp.spec import Stdp
 from .stdp.synapse import Synapse
 
@@ -61,6 +62,7 @@ __all__ = [
     "Ports",
     "Readout",
     "Reservoir",
+    "Roles",
     "Stdp",
     "Stochastic",
     "Synapse",

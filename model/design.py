@@ -236,6 +236,11 @@ def to_words(values: Floats, channels: tuple[Channel, ...], bits: int) -> tuple[
     return saturated.astype(np.int32), (saturated != words).any(axis=1)
 
 
+def in_pairs(channels: tuple[Channel, ...]) -> list[Channel]:
+    """Channels as the I and Q parts of complex signals, in turn."""
+    return [channel.replace(imaginary=bool(c % 2)) for c, channel in enumerate(channels)]
+
+
 def as_parts(values: np.ndarray, channels: tuple[Channel, ...]) -> np.ndarray:
     """Rows of complex signals as a column for each channel. Real rows stay as they are."""
     if not np.iscomplexobj(values):

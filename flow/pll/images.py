@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from bitpond.flow.progress import Progress, silent
-from bitpond.host.folders import media_files
-from bitpond.host.images import SUFFIXES, read_image
+from bitpond.host.media.folders import files_in
+from bitpond.host.media.images import SUFFIXES, read_image
 from bitpond.learn import PLLMatcher, PLLMemory
 from bitpond.model import Design, InputError
 from bitpond.model.base.files import check_file, write_files
@@ -22,7 +22,7 @@ def read_images(
     paths: Sequence[Path], shape: tuple[int, ...] | None = None
 ) -> tuple[list[Path], Floats]:
     """The images in some files and folders, which must all have one height and width."""
-    if not (files := media_files(paths, SUFFIXES)):
+    if not (files := files_in(paths, SUFFIXES)):
         raise InputError(f"{paths[0]} holds no images")
     images = []
     for file in files:

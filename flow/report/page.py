@@ -1,12 +1,13 @@
 """One self-contained page on how a design does, and why."""
 
 from base64 import b64encode
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 
 from bitpond.boards.catalog import find_board
 from bitpond.boards.estimate import Estimate, estimate
@@ -14,11 +15,15 @@ from bitpond.flow import diagnostic_plots, plots
 from bitpond.flow.manifest import Manifest
 from bitpond.flow.progress import Progress, silent
 from bitpond.flow.train.scoring import Trained, split
+from bitpond.flow.train.seen import unseen_from
+from bitpond.flow.train.training import scored_from
 from bitpond.host.dataset import Dataset
 from bitpond.learn import diagnose, estimator_of
 from bitpond.learn.diagnostics.diagnosis import MAX_ROWS, Diagnosis
+from bitpond.learn.stages.wild_values import held
 from bitpond.model import Design, InputError
 from bitpond.model.base.files import check_file, write_file
+from bitpond.model.base.spec import Floats
 from bitpond.model.pll.spec import PllCore
 
 from .advice import advice
@@ -60,9 +65,7 @@ def report(
     progress("Scoring")
     trained, caveat = _scored(design, data, test)
     progress("Examining the reservoir")
-    horizon = design.horizon if data.targets else 0
-    xs = [x[: len(x) - horizon] for x in data.inputs]
-    found = diagnose(design, xs, [y[horizon:] for y in data.targets] or None)
+    found = diagnose(design, *_examples(design, data))
     result = Report(trained, found, cost, advice(design, trained, found, cost))
     progress("Drawing")
     template = jinja2.Template(
@@ -73,6 +76,14 @@ def report(
     context = {"design": design, "caveat": caveat, "board": board, "built": bool(build)}
     write_file(path, template.render(vars(result) | context, images=_images(design, result, data)))
     return result
+
+
+def _examples(design: Design, data: Dataset) -> tuple[list[Floats], list[Floats] | None]:
+    """Inputs and any targets, in which the last known value stands for a missing one."""
+    if not data.targets:
+        return data.inputs, None
+    parts = split(data, None, 0, design.horizon)
+    return parts.xs, [np.nan_to_num(held(y, np.isnan(y))) for y in parts.ys]
 
 
 def _built(design: Design, folder: Path) -> tuple[Estimate, str]:
@@ -92,16 +103,23 @@ def _scored(design: Design, data: Dataset, test: Dataset | None) -> tuple[Traine
         return None, ""
     familiar = design.settings.get("data_digest") == data.digest()
     share: Any = design.settings.get("test_share") if familiar else None
-    if familiar and (share or (test and test.digest() != data.digest())):
-        caveat = "They were kept out of training."
-    elif familiar:
+    parts = split(data, test, share or USUAL_SHARE, design.horizon)
+    first = unseen_from(design, test or data)
+    if test:
+        seen = bool(first)
+    elif data.labels:  # their test sequences are drawn from all along the file
+        seen = bool(first and not share)
+    else:
+        seen = (first or 0) > scored_from(data, parts)
+    if seen:
         caveat = "The design was trained on them, so its score flatters it: give a --test file."
+    elif familiar:
+        caveat = "They were kept out of training."
     else:
         caveat = "If the design was trained on them, its score flatters it."
-    parts = split(data, test, share or USUAL_SHARE, design.horizon)
     estimator = estimator_of(design)
     estimator.washout_ = estimator.washout_for(parts.xs) if data.targets else 0
-    return parts.scored(estimator), caveat
+    return replace(parts.scored(estimator), seen=seen), caveat
 
 
 def _images(design: Design, result: Report, data: Dataset) -> dict[str, list[str]]:

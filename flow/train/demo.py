@@ -7,6 +7,7 @@ from bitpond.flow.progress import Progress, silent
 from bitpond.host.dataset import Dataset
 from bitpond.host.results import to_csv
 from bitpond.learn import mackey_glass
+from bitpond.model import Roles
 from bitpond.model.base.files import check_design_file, write_file
 
 from .scoring import Trained
@@ -20,7 +21,8 @@ def train_demo(folder: Path, horizon: int = HORIZON, progress: Progress = silent
     """Write the series, the design and the plot of its forecast into a folder."""
     check_design_file(folder / MODEL_FILE)
     series = mackey_glass()[:, None]
-    data = Dataset(["x"], [series], target_names=["x"], targets=[series], named=True)
+    roles = Roles(columns=["x"], named=True)
+    data = Dataset(["x"], [series], target_names=["x"], targets=[series], roles=roles)
     trained = train(data, horizon=horizon, progress=progress)
     title = f"Mackey-Glass, {horizon} steps ahead: test NMSE {trained.score:.1e}"
     figure = forecast_figure(trained.test_targets, trained.test_predictions, title)

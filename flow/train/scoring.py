@@ -1,6 +1,7 @@
 """Keeping data back, and scoring a design on it beside trivial methods."""
 
-from dataclasses import dataclass, replace
+import warnings
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,10 @@ from sklearn.model_selection import train_test_split
 from bitpond.host.dataset import Dataset
 from bitpond.learn import nmse
 from bitpond.learn.baselines import LinearBaseline, pooled_baseline
-from bitpond.model import Design, InputError
+from bitpond.learn.stages.wild_values import WildValue, held, located, tainted, wild_in_series
+from bitpond.model import Design, InputError, WildValueWarning
 from bitpond.model.base.spec import Floats, check_range
+from bitpond.model.design import as_parts
 
 BASELINE_TITLES = {
     "persistence": "repeat the last value",
@@ -23,7 +26,11 @@ BASELINE_TITLES = {
 
 @dataclass(frozen=True)
 class Trained:
-    """A design and its test `score`, by `measure`, beside the baselines'. Untested, it is None."""
+    """A design and its test `score`, by `measure`, beside the baselines'. Untested, it is None.
+
+    `errors` has the RMSE of each target, for the design and for each baseline. With `seen`, the
+    scored rows shaped the design. `wild` are the wild values among the scored rows.
+    """
 
     design: Design
     measure: str
@@ -34,6 +41,9 @@ class Trained:
     test_targets: Any = None
     test_predictions: Any = None
     spectral_radius: float | None = None
+    errors: dict[str, list[float]] = field(default_factory=dict)
+    seen: bool = False
+    wild: list[WildValue] = field(default_factory=list)
 
     @property
     def measure_title(self) -> str:
@@ -52,10 +62,34 @@ class Trained:
         form = ".3g" if self.measure == "nmse" else ".1%"
         return {title: f"{score:{form}}" for title, score in scores.items()}
 
+    def rmse_table(self) -> dict[str, str]:
+        """The same for each target's RMSE, in its own units."""
+        titles = BASELINE_TITLES | {"design": "this design"}
+        return {
+            titles[name]: ", ".join(f"{e:.3g}" for e in errors[:6]) + ", ..." * (len(errors) > 6)
+            for name, errors in self.errors.items()
+        }
+
+    @property
+    def signals(self) -> list[str]:
+        """The targets' names, with one for the two parts of a complex signal."""
+        names: list[str] = []
+        for channel in self.design.outputs:
+            names.append(f"{names.pop()}:{channel.name}" if channel.imaginary else channel.name)
+        return names
+
     def figures(self) -> dict[str, Any]:
         """The sizes and scores, by name."""
         sizes = {"train_size": self.train_size, "test_size": self.test_size}
-        return sizes | {f"test_{self.measure}": self.score, "baselines": self.baselines}
+        figures: dict[str, Any] = sizes | {
+            f"test_{self.measure}": self.score,
+            "baselines": self.baselines,
+        }
+        if self.measure == "nmse":
+            rmse = {n: dict(zip(self.signals, e, strict=True)) for n, e in self.errors.items()}
+            one = self.errors["design"][0] if rmse and len(self.signals) == 1 else None
+            figures |= {"test_rmse": one, "rmse": rmse}
+        return figures | {"seen_in_training": self.seen}
 
     @property
     def beats_baselines(self) -> bool:
@@ -77,6 +111,14 @@ class Split:
         """The fitting part alone, with a share of it kept back."""
         raise NotImplementedError
 
+    def fitted(self, estimator: Any, **options: Any) -> Any:
+        """An estimator that has learnt from the fitting part, and not warned of wild values."""
+        with warnings.catch_warnings(action="ignore", category=WildValueWarning):
+            return self._fit(estimator, **options)
+
+    def _fit(self, estimator: Any, **options: Any) -> Any:
+        return estimator.fit(self.xs, self.ys, **options)
+
     def error(self, estimator: Any) -> float:
         """A fitted estimator's test NMSE, or the share of its test labels that are wrong."""
         raise NotImplementedError
@@ -89,11 +131,17 @@ class Split:
 def split(data: Dataset, test: Dataset | None, share: float, horizon: int) -> Split:
     """Without a `test` set, a share is kept back: the end of a series, or whole sequences."""
     check_range("the test share", share, 0, 0.9)
-    if test and (bool(test.labels), len(test.input_names)) != (
-        bool(data.labels),
-        len(data.input_names),
-    ):
-        raise InputError("the test file must have the same inputs and labels as the training file")
+    if data.values or data.row_labels:
+        what = "one number for each sequence" if data.values else "a class for each row"
+        raise InputError(
+            f"{data.roles.label if data.roles else 'the target'!r} holds {what}, which cannot be "
+            "learnt: a classifier needs a class for each sequence, named with --sequence"
+        )
+    if test and len(test.input_names) != len(data.input_names):
+        raise InputError("the test file must have the same inputs as the training file")
+    if test and (bool(test.labels), bool(test.targets)) != (bool(data.labels), bool(data.targets)):
+        wanted = ", ".join(data.target_names) or "a label for each sequence"
+        raise InputError(f"the test file must have the same targets as the training file: {wanted}")
     if data.labels:
         tested = (test.inputs, np.array(test.labels)) if test else ([], None)
         whole: Split = LabelSplit(data.inputs, np.array(data.labels), *tested)
@@ -103,6 +151,7 @@ def split(data: Dataset, test: Dataset | None, share: float, horizon: int) -> Sp
             *(_ahead(test, horizon) if test else ([], [])),
             data.input_names,
             data.target_names,
+            data.roles.complex if data.roles else (),
         )
     else:
         raise InputError("the sequences have no labels to learn")
@@ -110,62 +159,139 @@ def split(data: Dataset, test: Dataset | None, share: float, horizon: int) -> Sp
 
 
 def _ahead(data: Dataset, horizon: int) -> tuple[list[Floats], list[Floats]]:
-    if min(map(len, data.inputs)) <= horizon:
-        raise InputError(f"too little data: horizon {horizon} needs more than {horizon} row(s)")
-    return [x[: len(x) - horizon] for x in data.inputs], [y[horizon:] for y in data.targets]
+    """Inputs, and the targets that they are to give. A delayed target is missing at first."""
+    if min(map(len, data.inputs)) <= abs(horizon):
+        raise InputError(
+            f"too little data: horizon {horizon} needs more than {abs(horizon)} row(s)"
+        )
+    xs, ys = data.inputs, data.targets_ahead(horizon) or []
+    return [x[: len(x) - max(horizon, 0)] for x in xs], [y[: len(y) - max(horizon, 0)] for y in ys]
 
 
 @dataclass(frozen=True)
 class SeriesSplit(Split):
-    """Where the test series is the fitted one continued, it counts from row `start`."""
+    """Where the test series is the fitted one continued, it counts from row `start`.
+
+    Rows with a target of NaN are neither fitted nor scored. `pairs` are I and Q columns.
+    """
 
     input_names: list[str]
     target_names: list[str]
+    pairs: tuple[tuple[str, str], ...] = ()
     start: int | None = None
 
     def __post_init__(self) -> None:
         for name, column in zip(self.target_names, np.concatenate(self.ys).T, strict=True):
-            if len(column) > 1 and not np.ptp(column):
+            if not len(known := column[~np.isnan(column)]):
+                raise InputError(f"the target {name!r} has no value in the rows to be fitted")
+            if len(known) > 1 and not np.ptp(known):
                 raise InputError(f"the target {name!r} is constant, so there is nothing to learn")
 
     def again(self, share: float) -> "SeriesSplit":
-        xs, ys, names = self.xs, self.ys, (self.input_names, self.target_names)
+        """Rows after the last target are no part of either share."""
+        xs, ys = self.xs, self.ys
         if len(xs) > 1:
             cut = len(xs) - max(1, int(share * len(xs)))
-            return SeriesSplit(xs[:cut], ys[:cut], xs[cut:], ys[cut:], *names)
-        start = max(1, len(xs[0]) - max(2, int(share * len(xs[0]))))
-        return SeriesSplit([xs[0][:start]], [ys[0][:start]], xs, ys, *names, start)
+            return replace(
+                self, xs=xs[:cut], ys=ys[:cut], test_xs=xs[cut:], test_ys=ys[cut:], start=None
+            )
+        rows = len(xs[0]) - int(np.isnan(ys[0][::-1]).any(axis=1).argmin())
+        return self.from_row(max(1, rows - max(2, int(share * rows))))
+
+    def from_row(self, start: int) -> "SeriesSplit":
+        """The fitting part alone, which is one series, with its end kept back."""
+        xs, ys = self.xs, self.ys
+        return replace(
+            self, xs=[xs[0][:start]], ys=[ys[0][:start]], test_xs=xs, test_ys=ys, start=start
+        )
+
+    def _fit(self, estimator: Any, **options: Any) -> Any:
+        """With a back end to run `on`, only the readout is fitted."""
+        ys = [np.ma.masked_invalid(y) if np.isnan(y).any() else y for y in self.ys]
+        if "on" in options:
+            return estimator.refit(self.xs, ys, **options)
+        names = self.input_names
+        paired = len(names) % 2 == 0 and {*zip(names[::2], names[1::2], strict=True)} <= {
+            *self.pairs
+        }
+        return estimator.fit(list(map(_complex, self.xs)) if paired else self.xs, ys, **options)
 
     def error(self, estimator: Any) -> float:
-        return nmse(*self._outcome(estimator))
+        counted = self._scored_rows(estimator)[0]
+        if not counted.any():
+            return np.nan
+        return nmse(self._predictions(estimator)[counted], np.concatenate(self.test_ys)[counted])
 
     def scored(self, estimator: Any) -> Trained:
-        size, inputs = sum(map(len, self.xs)), self.test_xs
-        if not inputs:
-            return Trained(estimator.design_, "nmse", None, {}, size, 0)
-        predictions, targets = self._outcome(estimator)
-        guesses = {}
+        design, size = estimator.design_, sum(int((y == y).all(axis=1).sum()) for y in self.ys)
+        if not self.test_xs:
+            return Trained(design, "nmse", None, {}, size, 0)
+        counted, wild = self._scored_rows(estimator)
+        if not counted.any():
+            raise InputError("no test row has a target to score against")
+        guesses = {"design": self._predictions(estimator)} | self._guesses(estimator)
+        guesses = {name: guess[counted] for name, guess in guesses.items()}
+        targets = np.concatenate(self.test_ys)[counted]
+        scores = {name: nmse(guess, targets) for name, guess in guesses.items()}
+        signals = np.cumsum([not channel.imaginary for channel in design.outputs]) - 1
+        squares = {name: np.mean((guess - targets) ** 2, axis=0) for name, guess in guesses.items()}
+        errors = {name: np.sqrt(np.bincount(signals, s)).tolist() for name, s in squares.items()}
+        score, sizes = scores.pop("design"), (size, len(targets))
+        return Trained(
+            design,
+            "nmse",
+            score,
+            scores,
+            *sizes,
+            targets,
+            guesses["design"],
+            errors=errors,
+            wild=wild,
+        )
+
+    def _predictions(self, estimator: Any) -> Floats:
+        design = estimator.design_
+        return as_parts(design.predict(self.test_xs, targets=self.test_ys), design.outputs)
+
+    def _guesses(self, estimator: Any) -> dict[str, Floats]:
+        """The baselines' predictions. They too are spared the wild values."""
+        guesses, (xs, ys) = {}, _tamed(self.xs, self.ys, estimator)[:2]
+        inputs, targets = _tamed(self.test_xs, self.test_ys, estimator)[:2]
         if set(self.target_names) <= set(self.input_names):
             columns = list(map(self.input_names.index, self.target_names))
-            guesses["persistence"] = [x[:, columns] for x in inputs]
+            guesses["persistence"] = np.concatenate(inputs)[:, columns]
         elif estimator.design_.core.lms:  # it is told each target a row later, so this is too
-            guesses["persistence"] = [np.roll(y, 1, axis=0) for y in self.test_ys]
-        linear = LinearBaseline().fit(self.xs, self.ys, estimator.washout_)
-        guesses["linear"] = [linear.predict(x) for x in inputs]
-        mean = np.concatenate(self.ys).mean(axis=0)
-        guesses["mean"] = [np.broadcast_to(mean, y.shape) for y in self.test_ys]
-        baselines = {n: nmse(self._counted(estimator, g), targets) for n, g in guesses.items()}
-        score, sizes = nmse(predictions, targets), (size, len(targets))
-        return Trained(estimator.design_, "nmse", score, baselines, *sizes, targets, predictions)
+            known = np.concatenate(targets)
+            guesses["persistence"] = np.roll(held(known, np.isnan(known)), 1, axis=0)
+        linear = LinearBaseline().fit(xs, ys, estimator.washout_)
+        guesses["linear"] = np.concatenate([linear.predict(x) for x in inputs])
+        mean = np.nanmean(np.concatenate(ys), axis=0)
+        return guesses | {"mean": np.broadcast_to(mean, guesses["linear"].shape)}
 
-    def _outcome(self, estimator: Any) -> tuple[Floats, Floats]:
-        predictions = [p.reshape(len(p), -1) for p in estimator.predict(self.test_xs, self.test_ys)]
-        return self._counted(estimator, predictions), self._counted(estimator, self.test_ys)
+    def _scored_rows(self, estimator: Any) -> tuple[Any, list[WildValue]]:
+        """Which test rows count, and the wild values for which some do not."""
+        _, targets, wild = _tamed(self.test_xs, self.test_ys, estimator)
+        firsts = [self.start or min(estimator.washout_, len(y) // 2) for y in targets]
+        settled = [np.arange(len(y)) >= first for y, first in zip(targets, firsts, strict=True)]
+        counted = np.concatenate(settled) & ~np.isnan(np.concatenate(targets)).any(axis=1)
+        return counted, [value for value in wild if value.row >= (self.start or 0)]
 
-    def _counted(self, estimator: Any, series: list[Floats]) -> Floats:
-        return np.concatenate(
-            [s[self.start or min(estimator.washout_, len(s) // 2) :] for s in series]
-        )
+
+def _tamed(
+    xs: list[Floats], ys: list[Floats], estimator: Any
+) -> tuple[list[Floats], list[Floats], list[WildValue]]:
+    """Sequences with wild inputs held over and the targets that they spoil missing, and those."""
+    if estimator.keep_wild:
+        return xs, ys, []
+    x, y, lengths = np.concatenate(xs), np.concatenate(ys), [len(x) for x in xs]
+    wild_x, wild_y = wild_in_series(x, np.nan_to_num(held(y, np.isnan(y))))
+    wild = located("X", x, wild_x, lengths) + located("y", y, wild_y & ~np.isnan(y), lengths)
+    x, y = held(x, wild_x), np.where(tainted(wild_x, wild_y)[:, None], np.nan, y)
+    return np.split(x, np.cumsum(lengths)[:-1]), np.split(y, np.cumsum(lengths)[:-1]), wild
+
+
+def _complex(parts: Floats) -> Any:
+    return np.ascontiguousarray(parts).view(complex)
 
 
 class LabelSplit(Split):

@@ -1,5 +1,6 @@
 """Training on a data set, and scoring the design on rows that it has not seen."""
 
+import warnings
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -14,13 +15,23 @@ from bitpond.host.driver import BoardDriver
 from bitpond.learn import ReservoirClassifier, ReservoirRegressor
 from bitpond.learn.estimators.keywords import KINDS
 from bitpond.learn.network.topologies import TOPOLOGIES
-from bitpond.model import Design, Forecaster, InputError, Stochastic
+from bitpond.model import (
+    Channel,
+    Design,
+    Forecaster,
+    InputError,
+    Roles,
+    Stochastic,
+    WildValueWarning,
+)
 from bitpond.model.base.spec import check_choice, check_range
 from bitpond.model.network.spec import MAX_NEURONS
 
-from .scoring import Trained, split
+from .scoring import SeriesSplit, Split, Trained, split
+from .seen import RUN, has_seen, remembering, unseen_from
 
 SETTINGS = {*ReservoirRegressor().get_params(), *ReservoirClassifier().get_params()}
+MOST_WILD = 100
 
 
 def train(
@@ -46,11 +57,13 @@ def train(
         raise InputError("an online readout needs a horizon of 0 or 1")
     parts = split(data, test and with_horizon(test, horizon)[0], test_share, horizon)
     progress("Training", 0)
-    estimator.fit(parts.xs, parts.ys, progress=partial(progress, "Training"))
-    design = _as_trained_on(_named(estimator.design_, data), data, 0 if test else test_share)
+    parts.fitted(estimator, progress=partial(progress, "Training"))
+    design = _as_trained_on(_named(estimator.design_, data), data, parts, 0 if test else test_share)
+    estimator.design_ = design.replace(horizon=horizon)
     radius = estimator.spectral_radius_ if settings.get("wiring") in TOPOLOGIES else None
-    trained = parts.scored(estimator)
-    return replace(trained, design=design.replace(horizon=horizon), spectral_radius=radius)
+    trained = replace(parts.scored(estimator), spectral_radius=radius)
+    _name_wild_values(estimator, trained, data, test, parts)
+    return replace(trained, seen=bool(test and has_seen(design, test)))
 
 
 def check_sizes(kind: str, neurons: int, length: int | None) -> None:
@@ -78,26 +91,64 @@ def retrain(
     test_share: float = 0.2,
     baud: int | None = None,
     progress: Progress = silent,
+    **choices: Any,
 ) -> Trained:
-    """Fit a new readout to a back end's states for a file, and load it if that is a board."""
+    """Fit a new readout to a back end's states for a file, and load it if that is a board.
+
+    No row that shaped the design is kept back to score on. `choices` say how to read the file.
+    """
     if not isinstance(design.core, Forecaster):
         raise InputError("only a forecaster's readout can be retrained")
-    data = read_inputs(path, design, with_targets=True)
+    data = read_inputs(path, design, with_targets=True, **choices)
     if not data.targets:
         names = ", ".join(channel.name for channel in design.outputs)
         raise InputError(f"{path} needs the design's targets, by name: {names}")
-    parts = split(data, None, test_share, design.horizon)
+    parts = _unseen_split(design, data, test_share)
     with closing(open_backend(design, on, baud=baud, progress=progress)) as backend:
         board = backend if isinstance(backend, BoardDriver) else None
         estimator = ReservoirRegressor.from_design(
             design.replace(core=board.learnt()) if board else design
         )
         progress("Reading states")
-        trained = parts.scored(estimator.refit(parts.xs, parts.ys, on=backend))
+        trained = parts.scored(parts.fitted(estimator, on=backend))
         if board:
             progress("Loading the new readout")
             board.load(trained.design.core)
-    return replace(trained, design=_as_trained_on(trained.design, data, test_share))
+    _name_wild_values(estimator, trained, data, None, parts)
+    share = test_share if parts.test_xs else 0
+    return replace(trained, design=_as_trained_on(trained.design, data, parts, share))
+
+
+def _unseen_split(design: Design, data: Dataset, share: float) -> Split:
+    """The usual split, but that the test part starts after the rows which shaped the design."""
+    parts, first = split(data, None, share, design.horizon), unseen_from(design, data)
+    if first is None and share:
+        warnings.warn(
+            "this design has no record of its training rows: if they include the test rows, "
+            "the score flatters it",
+            stacklevel=3,
+        )
+    if not share or (first or 0) <= scored_from(data, parts):
+        return parts
+    whole = split(data, None, 0, design.horizon)
+    if (
+        first
+        and isinstance(whole, SeriesSplit)
+        and len(whole.xs) == 1
+        and first < len(whole.xs[0]) - RUN
+    ):
+        return whole.from_row(first)
+    warnings.warn(
+        "the rows that would be kept back shaped this design, so none is scored: "
+        "use `report --test` on other data",
+        stacklevel=3,
+    )
+    return whole
+
+
+def scored_from(data: Dataset, parts: Split) -> int:
+    """The first row that is kept back, of a forecaster's sequences laid end to end."""
+    return getattr(parts, "start", None) or sum(map(len, data.inputs[: len(parts.xs)]))
 
 
 def with_horizon(data: Dataset, horizon: int | None) -> tuple[Dataset, int]:
@@ -107,38 +158,68 @@ def with_horizon(data: Dataset, horizon: int | None) -> tuple[Dataset, int]:
     shared = [name for name in data.target_names if name in data.input_names]
     if horizon is None:
         return data, int(bool(shared))
-    check_range("the horizon", horizon, 0, min(map(len, data.inputs)) - 1)
-    if horizon or not shared:
+    longest = min(map(len, data.inputs)) - 1
+    check_range("the horizon", horizon, -longest, longest)
+    if horizon > 0 or not shared:
         return data, horizon
     kept = [c for c, name in enumerate(data.input_names) if name not in shared]
     if data.inputs_chosen or not kept:
-        raise InputError(f"at horizon 0 the target {shared[0]!r} cannot be an input too")
+        raise InputError(f"at horizon {horizon} the target {shared[0]!r} cannot be an input too")
     names = [data.input_names[c] for c in kept]
-    return replace(data, input_names=names, inputs=[x[:, kept] for x in data.inputs]), 0
+    return replace(data, input_names=names, inputs=[x[:, kept] for x in data.inputs]), horizon
+
+
+def _name_wild_values(
+    estimator: Any, trained: Trained, data: Dataset, test: Dataset | None, parts: Split
+) -> None:
+    """Warn of each by its line. The estimator counts in the arrays that it was given."""
+    own = {id(x): number for number, x in enumerate(data.inputs)}
+    numbers = [own.get(id(x), number) for number, x in enumerate(parts.xs)]
+    found = [(data, numbers[wild.sequence], wild) for wild in estimator.wild_values_]
+    before = 0 if test or getattr(parts, "start", None) else len(parts.xs)
+    found += [(test or data, before + wild.sequence, wild) for wild in trained.wild]
+    cells: dict[str, None] = {}
+    for source, sequence, wild in found[:MOST_WILD]:
+        names, ahead = (data.input_names, 0) if wild.array == "X" else (data.target_names, 1)
+        place = source.place(sequence, wild.row + ahead * trained.design.horizon)
+        cells[f"{place}, column {names[wild.column]!r} ({wild.value:g})"] = None
+    if cells:
+        listed = "; ".join(list(cells)[:5]) + "; and more" * (len(cells) > 5)
+        warnings.warn(
+            f"wild values, far outside all the rest, are left out of scaling, fitting and "
+            f"scoring: {listed}. --keep-wild keeps them",
+            WildValueWarning,
+            stacklevel=3,
+        )
 
 
 def _named(design: Design, data: Dataset) -> Design:
     """A design that knows how to find its columns in a file like this one."""
+    roles = (data.roles or Roles()).replace(inputs=data.input_names, targets=data.target_names)
 
-    def renamed(channels: tuple[Any, ...], names: list[str]) -> list[Any]:
-        return [channel.replace(name=n) for channel, n in zip(channels, names, strict=True)]
+    def renamed(channels: tuple[Channel, ...], names: list[str]) -> list[Channel]:
+        pairs = zip(channels, ["", *names], names, strict=False)
+        return [c.replace(name=n, imaginary=(before, n) in roles.complex) for c, before, n in pairs]
 
+    inputs, outputs = (
+        renamed(design.inputs, data.input_names),
+        renamed(design.outputs, data.target_names),
+    )
     columns = {
-        "named_inputs": data.named,
-        "sequence_column": data.sequence_column,
-        "label_column": data.label_column,
+        "named_inputs": roles.named,
         "label_source": data.label_source,
-        "flat_targets": len(data.target_names) == 1,
+        "flat_targets": sum(not channel.imaginary for channel in outputs) == 1,
     }
     return design.replace(
-        inputs=renamed(design.inputs, data.input_names),
-        outputs=renamed(design.outputs, data.target_names),
+        inputs=inputs,
+        outputs=outputs,
         settings=design.settings | columns,
         front_end=data.front_end,
+        roles=roles,
     )
 
 
-def _as_trained_on(design: Design, data: Dataset, test_share: float) -> Design:
-    """Lets a report tell which rows the design has seen."""
+def _as_trained_on(design: Design, data: Dataset, parts: Split, test_share: float) -> Design:
+    """Lets later commands tell which rows the design has seen."""
     seen = {"data_digest": data.digest(), "test_share": test_share}
-    return design.replace(settings=design.settings | seen)
+    return remembering(design.replace(settings=design.settings | seen), parts.xs)

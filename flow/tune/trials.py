@@ -42,7 +42,7 @@ def run_trial(estimator: Any, validation: Split, board: Board, settings: Setting
     with warnings.catch_warnings(action="ignore", category=ClippingWarning):
         try:
             estimator = type(estimator)(**estimator.get_params() | settings)
-            error = validation.error(estimator.fit(validation.xs, validation.ys))
+            error = validation.error(validation.fitted(estimator))
         except InputError as problem:
             return Trial(settings, problem=str(problem))
     if math.isnan(error):

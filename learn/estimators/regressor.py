@@ -18,6 +18,7 @@ from bitpond.model import Backend, Design, Forecaster, InputError, Mark, Readout
 from bitpond.model.base.signals import is_complex, is_sequence_list
 from bitpond.model.base.spec import Flags, Floats, check_count, check_range
 from bitpond.model.core.classifier import sequence_marks
+from bitpond.model.design import as_parts, in_pairs
 
 from .base import ReservoirEstimator, one_thread, shaped_like
 from .keywords import forecaster_settings, readout_settings
@@ -91,11 +92,11 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         trained = fit_forecaster(training, settings, rng, progress)
         fit, form = (
             trained.readout,
-            {"flat_targets": targets.flat, "complex_targets": targets.complex},
+            {"flat_targets": targets.flat},
         )
         self.design_ = Design(
-            inputs=scaling.inputs,
-            outputs=scaling.outputs,
+            inputs=in_pairs(scaling.inputs) if is_complex(X) else scaling.inputs,
+            outputs=in_pairs(scaling.outputs) if targets.complex else scaling.outputs,
             horizon=min((h for _, h in scaling.leads.values()), default=0),
             settings=self._settings(len(scaling.inputs)) | form,
             core=Forecaster(
@@ -198,7 +199,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
             [np.arange(len(x)) >= min(self.washout_for([x]), len(x) // 2) for x in xs]
         )
         weights = None if sample_weight is None else np.asarray(sample_weight)[counted]
-        predicted = self.design_.predict(xs)[counted]
+        predicted = as_parts(self.design_.predict(xs), self.design_.outputs)[counted]
         return float(r2_score(targets.values[counted], predicted, sample_weight=weights))
 
     def washout_for(self, xs: list[Floats]) -> int:
@@ -254,8 +255,6 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         return self
 
     def _like_targets(self, outputs: Floats) -> Floats:
-        if self.design_.settings.get("complex_targets"):
-            outputs = np.ascontiguousarray(outputs).view(complex)
         return outputs[:, 0] if self.design_.settings.get("flat_targets") else outputs
 
     def __sklearn_tags__(self) -> Any:

@@ -27,7 +27,7 @@ def test_each_line_of_standard_input_is_answered_before_the_next_is_sent(project
 
 
 @pytest.mark.parametrize(
-    "text", ["0.9\n1.1", "\ufeffLevel\r\n0.9\r\n\r\n1.1\r\n", "t;level\n# ok\n0;0,9\n1;1,1\n"]
+    "text", ["0.9\n1.1", "\ufeffLevel\r\n0.9\r\n\r\n1.1\r\n", "k;level\n# ok\n0;0,9\n1;1,1\n"]
 )
 def test_standard_input_is_read_as_a_file_would_be(project, monkeypatch, text):
     Path("clean.csv").write_text("level\n0.9\n1.1\n")

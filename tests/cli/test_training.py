@@ -64,7 +64,7 @@ def test_a_classifier_from_a_table_of_sequences_and_from_a_ts_file(bitpond):
         result = bitpond(f"train {data} -o m.json --neurons 30 --json").json()
         assert result["test_accuracy"] == 1 > result["baselines"]["majority"]
         printed = bitpond(f"predict m.json {data.split()[0]}").out
-        assert printed.split() == ["label", *["'=calm", "wild"] * 20]
+        assert [row.split(",")[0] for row in printed.split()] == ["label", *["'=calm", "wild"] * 20]
 
 
 def test_generate_continues_a_series(project):
@@ -99,7 +99,7 @@ def test_generate_continues_a_series(project):
         ("verilog model.json -o series.csv", "is a file, not a folder"),
         ("verilog model.json -o out --lanes 5", "lanes must be one of"),
         ("build model.json --board nope -o out", "unknown board 'nope'"),
-        ("build model.json --board icebreaker -o out --clock 900", "cannot make a clock of 900"),
+        ("build model.json --board icebreaker -o out --clock 900", "not 900"),
         ("flash .", "holds no bitstream"),
     ],
 )

@@ -4,25 +4,24 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from bitpond.host.dataset import Dataset
 from bitpond.model import Cochlea, Columns, InputError, Pixels
 from bitpond.model.base.spec import Floats, check_choice
 from bitpond.model.front_end import FrontEnd
 
 from . import audio, images
-from .dataset import Dataset
 
 SUFFIXES = {Cochlea: audio.SUFFIXES, Columns: images.SUFFIXES, Pixels: images.SUFFIXES}
+_PASSED_OVER = re.compile(r"(^|/)(\.|__MACOSX|~\$|(README|LICEN[CS]E)\.txt$)", re.IGNORECASE)
 _NUMBERED = re.compile(r"(.+?)[-_ .]*\(?\d+\)?")
 
 
-def media_files(paths: Sequence[Path], suffixes: Sequence[str]) -> list[Path]:
+def files_in(paths: Sequence[Path], suffixes: Sequence[str]) -> list[Path]:
     """The files named, and those of some kinds in and below the folders named, but not hidden."""
     files = []
     for path in paths:
         below = (file for file in path.rglob("*") if file.suffix.lower() in suffixes)
-        shown = (
-            f for f in below if not re.search(r"(^|/)(\.|__MACOSX)", f.relative_to(path).as_posix())
-        )
+        shown = (f for f in below if not _PASSED_OVER.search(f.relative_to(path).as_posix()))
         files += sorted(filter(Path.is_file, shown)) if path.is_dir() else [path]
     return files
 
@@ -38,9 +37,10 @@ def read_files(
     `labels` come from each file's `folder` or `name`; by default folders, if there are several.
     """
     kinds = [type(front_end)] if front_end else [Cochlea, Columns]
-    found = {kind: files for kind in kinds if (files := media_files(paths, SUFFIXES[kind]))}
+    found = {kind: files for kind in kinds if (files := files_in(paths, SUFFIXES[kind]))}
     if not found:
         wanted = " or ".join("recordings" if kind is Cochlea else "images" for kind in kinds)
+        wanted += ", nor several tables" * (not front_end)
         raise InputError(f"{paths[0]} holds no {wanted}")
     kind, files = max(found.items(), key=lambda pair: len(pair[1]))
     if not front_end and kind is Cochlea:
@@ -56,7 +56,7 @@ def read_files(
     return Dataset(
         names,
         sequences,
-        _labels(files, labels),
+        file_labels(list(map(str, files)), labels),
         label_source=labels,
         front_end=front_end,
         files=list(map(str, files)),
@@ -75,9 +75,10 @@ def _sequence(file: Path, front_end: FrontEnd) -> Floats:
         raise InputError(f"{file}: {error}") from None
 
 
-def _labels(files: list[Path], source: str | None) -> list[str]:
+def file_labels(names: list[str], source: str | None) -> list[str]:
     """In any letter case, `7_ann_03.wav` is a 7, and `Dog12.wav` and `dog (2).wav` are dogs."""
     check_choice("--labels", source or "name", ("folder", "name"))
+    files = list(map(Path, names))
     folders = [file.parent.name for file in files]
     parts = {name.casefold() for name in folders} <= {"train", "training", "test", "testing", "val"}
     if source == "folder" or (not source and len(set(folders)) > 1 and not parts):

@@ -1,0 +1,1 @@
+"""Every kind of data file as a table: arrays, workbooks, archives and calendars."""

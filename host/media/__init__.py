@@ -1,0 +1,1 @@
+"""Recordings and images, and the front ends that turn them into rows."""

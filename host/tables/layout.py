@@ -1,0 +1,288 @@
+"""Finding the table in a text's first lines: its separator, its header and its first row."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from bitpond.model import InputError
+
+from .cells import NUMERIC, Kind, kind_of, usual_kind
+from .choices import SEPARATORS, Choices
+from .names import TIME, default_names, named
+
+SPACES, ONE_COLUMN = SEPARATORS["space"], SEPARATORS["none"]
+SAMPLE_LINES = 400
+_RULED = re.compile(r"[-=_+|: ]*[-=_]{3}[-=_+|: ]*|```\w*|#+\s*")
+_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]?([,;\t]|$))")
+"""A remark, but not a spreadsheet's error such as #DIV/0!."""
+_UNIT = re.compile(
+    r"[\[(].*[\])]|[munµk]?(s|v|a|hz|g|m|w|wh|pa|n|l)(/\w+)?|(milli)?(sec(ond)?|volt|amp|watt)s?"
+    r"|.*[°%].*|deg\w*( ?[cf])?|[cfk]|celsius|kelvin|percent|[hk]pa|m?bar|psi|rpm|ppm|db\w?|utc|ts"
+    r"|rn|yr|mo|dy|hr|mn|[ymdhs]{2,4}([-/.: ]+[ymdhs]{2,4})+|units?|avg|smp|tot|-",
+    re.IGNORECASE,
+)
+_PROSE = frozenset(["of", "in", "the", "from", "for", "and", "at", "on", "by", "with", "to", "is"])
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum(me)?|mean|average|gesamt):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`header` and `first` are lines, counted from 1. Without a header, `names` are made up."""
+
+    separator: str
+    header: int | None
+    first: int
+    names: list[str]
+    kinds: list[Kind]
+
+    def split(self, line: str) -> list[str]:
+        """A line's cells."""
+        return split(line, self.separator)
+
+    def is_row(self, line: str) -> bool:
+        """Whether a line below the header holds cells. One like #12,3.5 may."""
+        if not line.strip() or _RULED.fullmatch(line):
+            return False
+        if not _COMMENT.match(line):
+            return True
+        cells = self.split(line)
+        fits = len(cells) == len(self.kinds) and all(_agreement(cells, self.kinds, gaps=True))
+        return self.kinds[0] in ("text", "missing") and fits
+
+    def is_closing(self, line: str) -> bool:
+        """Whether a last line is no data: bare separators, a remark or a row of totals."""
+        cells = [cell for cell in self.split(line) if cell]
+        texts = [kind_of(cell) in ("text", "flag") for cell in cells]
+        if not cells or _TOTAL.fullmatch(cells[0]):
+            return True
+        if self.separator == SPACES and self.kinds[0] != "text" and len(cells) > 1:
+            return texts[0] and _mostly(texts)
+        return texts == [True] and " " in cells[0]
+
+
+def split(line: str, separator: str) -> list[str]:
+    """A line's cells, as a spreadsheet would take them."""
+    if separator == SPACES:
+        line = " ".join(line.split())
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [""])
+    return [cell.strip() for cell in cells]
+
+
+def find_layout(head: list[str], choices: Choices) -> Layout:
+    """The layout of a table, from its first lines."""
+    lines = {n: s for n, s in _whole_lines(head) if s.strip() and not _RULED.fullmatch(s)}
+    separator = choices.separator
+    if lines and (told := re.fullmatch(r'"?sep=(.)"?\W*', lines[min(lines)], re.IGNORECASE)):
+        separator = separator or told[1]
+        del lines[min(lines)]
+    below = [n for n in lines if n > (choices.header or 0)]
+    plain = [n for n in below if not _COMMENT.match(lines[n])]
+    if not any(re.search(r"\d", lines[n]) for n in plain[1:] or plain):
+        plain = [n for n in below if n in plain or re.match(r"#\S", lines[n])]  # rows like #12,3.5
+    data = [n for n in plain if re.search(r"[^\s,;|\"]", lines[n])][:SAMPLE_LINES]
+    if not data:
+        raise InputError("it is empty")
+    body = [lines[n] for n in data[len(data) // 2 :]]
+    layout = _layout(lines, plain, body, separator or _separator(body), choices.header)
+    pairs = all(re.fullmatch(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?", line.strip()) for line in body)
+    doubt = pairs and not separator and layout.separator == "," and choices.decimal != "."
+    if doubt and (choices.decimal or not _two_columns(layout, lines, body)):
+        return _layout(lines, plain, body, ONE_COLUMN, choices.header)
+    return _checked(layout, lines) if choices.header is None else layout
+
+
+def _whole_lines(head: list[str]) -> Iterator[tuple[int, str]]:
+    """Lines with their numbers. One that ends within a quoted cell is joined to the next few."""
+    end = 0
+    for start, line in enumerate(head):
+        if start >= end:
+            open_cell = line.count('"') % 2 and re.search(r'(^|[,;\t|]) *"[^"]*$', line)
+            closing = (n for n in range(start + 1, len(head))[:5] if head[n].count('"') % 2)
+            end = 1 + (next(closing, start) if open_cell else start)
+            yield start + 1, " ".join(head[start:end])
+
+
+def _separator(body: list[str]) -> str:
+    spaced = _mostly(
+        [len(cells := s.split()) > 1 and "number" in map(kind_of, cells) for s in body]
+    )
+    for separator in "\t;|,":
+        rows = [split(line, separator) for line in body]
+        if _mostly([len(row) > 1 for row in rows]):
+            # In "1,5 2,25" the commas are decimal ones.
+            torn = separator == "," and _mostly(
+                [bool(re.search(r",\d+\s+-?\d+,\d", s)) for s in body]
+            )
+            return SPACES if torn and spaced else separator
+    whole = all(kind_of(line) in ("number", "quantity") for line in body)  # as in 1 234,5 or 3 V
+    return (
+        SPACES
+        if spaced and not (whole and re.search(r"[^\d\s.+eE-]", "".join(body)))
+        else ONE_COLUMN
+    )
+
+
+def _two_columns(layout: Layout, lines: dict[int, str], body: list[str]) -> bool:
+    """Whether rows like 12,5 are two whole numbers, or one with a decimal comma."""
+    if layout.header:
+        return True
+    odd = any("," not in line or re.search(r",0\d|,\d{10}|^-0,|[eE]", line) for line in body)
+    if odd or layout.first > min(lines):
+        return False
+    firsts = [int(line.split(",")[0]) for line in body]
+    steps = {b - a for a, b in pairwise(firsts)}
+    if len(firsts) > 2 and len(steps) == 1 and 0 not in steps:
+        return True  # the first column counts rows or years
+    raise InputError(
+        f"line {layout.first}: {lines[layout.first].strip()!r} could be two numbers or one with a "
+        "decimal comma; add a header row, or give --separator comma or --decimal comma"
+    )
+
+
+def _layout(
+    lines: dict[int, str], plain: list[int], body: list[str], separator: str, header: int | None
+) -> Layout:
+    sample = [split(line, separator) for line in body]
+    width = Counter(map(len, sample)).most_common(1)[0][0]
+    kinds = [
+        usual_kind(cells) for cells in zip(*(r for r in sample if len(r) == width), strict=True)
+    ]
+    if not set(kinds) & {*NUMERIC}:
+        if "missing" not in kinds or len(body) < SAMPLE_LINES // 2:
+            raise InputError("it has no column of numbers")
+        kinds = ["number" if kind == "missing" else kind for kind in kinds]  # they start later
+    first = plain[0] if header else _first_row(lines, plain, separator, kinds)
+    above = {n: _names(lines[n], separator, width) for n in lines if n < first}
+    if header and header not in above:
+        raise InputError(f"line {header}, which --header names, holds no names")
+    if header:  # units may follow it
+        rest = (n for n in plain if not _is_units(split(lines[n], separator)))
+        first, names = next(rest, first), above[header]
+    elif header is None:
+        header, names = _header(above, lines, separator, kinds)
+    else:
+        names = []
+    filled = [name for name in names[width:] if name]  # a wider header's last columns are empty
+    names = [*names, *[""] * width][:width] + filled
+    names = [name or made for name, made in zip(names, default_names(len(names)), strict=True)]
+    empty: list[Kind] = ["missing"] * len(filled)
+    return Layout(separator, header or None, first, names, kinds + empty)
+
+
+def _first_row(lines: dict[int, str], plain: list[int], separator: str, kinds: list[Kind]) -> int:
+    """The first whole row, or damaged ones just above it: left in, to be counted or refused."""
+
+    filled = max(c for c, kind in enumerate(kinds) if kind != "missing") + 1
+
+    def is_data(n: int) -> bool:
+        row, top = split(lines[n], separator), n == plain[0]
+        if len(kinds) == 1 and not top and re.search(r"^#|\d[.,\uff0e]\d+$", lines[n]):
+            return True
+        if all(kind_of(cell) == "missing" for cell in row):
+            return any(row) or not top
+        if named(TIME, row[0]) or _numbered(row):
+            return False
+        if len(row) < filled:
+            return not top and kind_of(row[0]) == kinds[0] != "text"
+        gaps = kinds[0] == "text" and all(cell and kind_of(cell) == "missing" for cell in row[1:])
+        return (gaps and not top) or any(_agreement(row, kinds))
+
+    def is_whole(n: int) -> bool:
+        row = split(lines[n], separator)
+        agreed = _agreement(row, kinds, gaps=True)
+        return all(agreed) and sum(_agreement(row, kinds)) * 2 > len(agreed) and is_data(n)
+
+    start = next((i for i, n in enumerate(plain) if is_whole(n)), None)
+    start = next((i for i, n in enumerate(plain) if is_data(n)), None) if start is None else start
+    if start is None:
+        raise InputError("none of its first rows has numbers in the columns of numbers")
+    while start and is_data(plain[start - 1]):
+        start -= 1
+    return plain[start]
+
+
+def _agreement(row: list[str], kinds: list[Kind], gaps: bool = False) -> list[bool]:
+    """For each column of numbers or dates, whether this row's cell is one."""
+    cells = zip(map(kind_of, row + [""] * len(kinds)), kinds, strict=False)
+    typed = ((found, kind) for found, kind in cells if kind not in ("text", "missing"))
+    return [found == kind or (gaps and found == "missing") for found, kind in typed]
+
+
+def _names(line: str, separator: str, width: int) -> list[str]:
+    """A line as names. Between spaces, a name may have spaces of its own, or a unit."""
+    line = re.sub(r"^\s*(#+|%|//)(?![,;\t|])\s*", "", line)
+    if line[:1] == line[-1:] == '"' and len(whole := split(line, ONE_COLUMN)) == 1 < width:
+        line = whole[0] if len(split(line, separator)) == 1 else line  # quoted as one cell
+    names = split(line, separator)
+    if separator == SPACES and len(names) > width:
+        ways = re.split(r"\s{2,}|\t", line.strip()), re.split(r"\s+(?![\[(])", line.strip())
+        names = next((way for way in ways if len(way) == width), names)
+    return [re.sub(r"""^(['"\u201c])(.*)['"\u201d]$""", r"\2", name).strip() for name in names]
+
+
+def _header(
+    above: dict[int, list[str]], lines: dict[int, str], separator: str, kinds: list[Kind]
+) -> tuple[int | None, list[str]]:
+    """The line that has the names, among titles, units and remarks, and those names."""
+    width, used = len(kinds), [c for c, kind in enumerate(kinds) if kind != "missing"]
+
+    def could_be(n: int) -> bool:
+        row, remark = above[n], bool(_COMMENT.match(lines[n]))
+        if len(row) <= used[-1] or not (row[used[-1]] or _mostly([bool(row[c]) for c in used])):
+            return False
+        wider = any(row[width:])
+        if separator == SPACES and (remark or wider):
+            last = all(m <= n or len(above[m]) == width for m in above)
+            return last and not (remark and wider) and not _PROSE & {*row} and len(row) < 2 * width
+        return not (remark and (wider or (width == 1 and " " in row[0])))
+
+    found = [n for n in above if could_be(n)]
+    plain = [n for n in found if not _COMMENT.match(lines[n])]
+    found = plain if plain and not _is_units(above[plain[0]]) else found
+    if not found:
+        return None, []
+    n = found.pop()
+    while found and found[-1] == n - 1 and (_is_units(above[n]) or _repeats(above[n], used)):
+        upper = above[found[-1]]
+        if _repeats(upper, used) and not _is_units(above[n]):  # as Close,Close over A,B
+            return n, [f"{a} {b}".strip() for a, b in zip(upper, above[n], strict=False)]
+        if not _is_units(upper) or len(found) > 1:
+            n = found.pop()
+        else:
+            break
+    index = [row[0] for m, row in above.items() if m > n and named(TIME, row[0])]
+    return n, index[-1:] + above[n][1:] if index else above[n]
+
+
+def _checked(layout: Layout, lines: dict[int, str]) -> Layout:
+    """Refuse names just above the data that are too few to say which column each belongs to."""
+    line = lines.get(layout.first - 1, "")
+    row = [cell for cell in layout.split(line) if cell]
+    titled = layout.header or _COMMENT.match(line) or _PROSE & {*row} or line.rstrip()[-1:] in ":."
+    if not titled and 1 < len(row) < len(layout.kinds) and {*map(kind_of, row)} == {"text"}:
+        raise InputError(
+            f"line {layout.first - 1} has {len(row)} names for {len(layout.kinds)} columns: name "
+            f"every column, or give --header {layout.first - 1} to name the first ones, or "
+            "--header 0 for no names"
+        )
+    return layout
+
+
+def _is_units(row: list[str]) -> bool:
+    return _mostly([bool(_UNIT.fullmatch(cell)) for cell in row if cell])
+
+
+def _repeats(row: list[str], used: list[int]) -> bool:
+    return len({row[c] for c in used}) < len(used)
+
+
+def _numbered(row: list[str]) -> bool:
+    """Whether this is the header that pandas writes for an index and columns without names."""
+    return len(row) > 1 and row == ["", *map(str, range(len(row) - 1))]
+
+
+def _mostly(flags: list[bool]) -> bool:
+    return sum(flags) > len(flags) / 2
