@@ -12,6 +12,7 @@ from bitpond.flow.pll.plots import recall_figure
 from bitpond.flow.plots import save_figure
 from bitpond.hdl.export.verilog import core_verilog
 from bitpond.learn import PLLMatcher, PLLMemory
+from bitpond.model import engine_of
 from bitpond.model.base.spec import Floats
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.equivalence import compare
@@ -48,7 +49,7 @@ def rate_on_the_chip(digits: Floats) -> None:
     memory, noisy = PLLMemory().fit(patterns), flipped(patterns[truth], 0.25)
     design, core = memory.design_, memory.design_.core
     built = build(design, "icebreaker", BUILDS / "pll-icebreaker")
-    chip = CompiledSimulation(core, core_verilog(core).encode())
+    chip = CompiledSimulation(engine_of(core), core_verilog(engine_of(core)).encode())
     rows, marks = design.encode(noisy.reshape(len(noisy), -1))
     if mismatch := compare(core, chip, rows, marks).first:
         raise SystemExit(str(mismatch))

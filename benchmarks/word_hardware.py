@@ -8,6 +8,7 @@ from common import BUILDS, data_folder, header, row, spoken_digits
 from bitpond.flow.build import build
 from bitpond.flow.train import train
 from bitpond.hdl.export.verilog import core_verilog
+from bitpond.model import engine_of
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.equivalence import compare
 
@@ -30,7 +31,8 @@ def main() -> None:
         trained = train(training, test=test, kind="delay", **settings)
         design, core = trained.design, trained.design.core
         built = build(design, board, BUILDS / f"words-{board}", **options)
-        chip = CompiledSimulation(core, core_verilog(core, built.lanes).encode())
+        engine = engine_of(core, built.lanes)
+        chip = CompiledSimulation(engine, core_verilog(engine).encode())
         if mismatch := compare(core, chip, *design.encode(test.inputs)).first:
             raise SystemExit(f"{board}: {mismatch}")
         # Words of the two whole lengths nearest the mean, mixed so as to have that mean.

@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bitpond.hdl.export.tools import ToolFailure, packaged, yosys, yowasp
-from bitpond.model import Core, ToolError
+from bitpond.model import Engine, ToolError
 
 from .catalog import Board
 from .families.family import RESOURCES, TOP, Family
@@ -43,10 +44,9 @@ class DoesNotFit(ToolError):
 
 
 def place(
-    core: Core,
+    engine: Engine[Any],
     board: Board,
     timing: Timing,
-    lanes: int,
     seed: int,
     folder: Path,
     stage: Callable[[str], None],
@@ -55,7 +55,7 @@ def place(
     family = board.family()
     stage(f"Synthesising for {timing.mhz:g} MHz")
     family.platform.prepare(Top(board, family, timing.mhz), TOP, emit_src=False).extract(folder)
-    (folder / LINK_FILE).write_bytes(link_verilog(core, board, timing, lanes).encode())
+    (folder / LINK_FILE).write_bytes(link_verilog(engine, board, timing).encode())
     reading = f"read_verilog {LINK_FILE}; read_rtlil {TOP}.il"
     yosys(f"{reading}; {family.synthesis()}; write_json {TOP}.json", folder)
 

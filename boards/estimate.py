@@ -1,8 +1,9 @@
 """What a build would give, in a millisecond."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from bitpond.model import Core, engine_of
+from bitpond.model import Core, Engine, engine_of
 from bitpond.model.engines.footprint import Footprint
 
 from .catalog import Board
@@ -28,16 +29,27 @@ class Estimate:
 
 def estimate(core: Core, board: Board, lanes: int | None = None) -> Estimate:
     """The figures at the given lanes, or at the most that fit, as `build` would choose."""
-    family, link = board.family(), link_buffers(core, board).link_footprint()
-    choices = [engine_of(core, lanes).lanes] if lanes else engine_of(core).lane_counts()[::-1]
-    estimates = [_estimate(core, link, family, count) for count in choices]
-    return next((e for e in estimates if e.fits), estimates[-1])
+    return best_fit(choices(core, lanes), board)[1]
 
 
-def _estimate(core: Core, link: Footprint, family: Family, lanes: int) -> Estimate:
-    engine = engine_of(core, lanes)
+def choices(core: Core, lanes: int | None) -> list[Engine[Any]]:
+    """The engines that a build may pick from, the smallest first."""
+    counts = engine_of(core).lane_counts() if lanes is None else [lanes]
+    return [engine_of(core, count) for count in counts]
+
+
+def best_fit(engines: list[Engine[Any]], board: Board) -> tuple[Engine[Any], Estimate]:
+    """The largest that should fit, or else the smallest, with its figures."""
+    family, link = board.family(), link_buffers(engines[0], board).link_footprint()
+    for engine in engines[::-1]:
+        if (guess := _estimate(engine, link, family)).fits:
+            break
+    return engine, guess
+
+
+def _estimate(engine: Engine[Any], link: Footprint, family: Family) -> Estimate:
     footprint = engine.footprint() + link
     used, (cells, rams, dsps) = family.usage(footprint), family.capacity
     fits = used[0] <= CROWDED * cells and used[1] <= rams and used[2] <= dsps
     mhz = family.likely_mhz(footprint)
-    return Estimate(lanes, *used, mhz, round(mhz * 1e6 / engine.rough_clocks()), fits)
+    return Estimate(engine.lanes, *used, mhz, round(mhz * 1e6 / engine.rough_clocks()), fits)

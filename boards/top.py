@@ -8,10 +8,10 @@ from amaranth import ClockDomain, Elaboratable, Instance, Module, Signal
 from amaranth.lib import io
 from amaranth.lib.cdc import FFSynchronizer
 
-from bitpond.hdl import hardware
 from bitpond.hdl.export.verilog import to_verilog
+from bitpond.hdl.kinds import component
 from bitpond.hdl.link.link import Link
-from bitpond.model import Core, InputError, engine_of
+from bitpond.model import Engine, InputError
 from bitpond.model.engines.footprint import Footprint
 from bitpond.model.protocol import BAUDS, MAX_FRAME
 
@@ -85,12 +85,12 @@ class Buffers(NamedTuple):
         return Footprint(LINK_CELLS, memories=((8, self.size),) * 2 * (self.ram_style != "huge"))
 
 
-def link_buffers(core: Core, board: Board) -> Buffers:
+def link_buffers(engine: Engine[Any], board: Board) -> Buffers:
     """The board's usual buffers if the core leaves room for them, and else smaller ones.
 
-    They never hold less than a row and two frames.
+    They never hold less than a row and two frames, and do not depend on the lanes.
     """
-    ports = core.ports
+    ports = engine.ports
     row_bytes = (
         max(ports.input_words * ports.input_bits, ports.output_words * ports.output_bits) // 8
     )
@@ -98,7 +98,7 @@ def link_buffers(core: Core, board: Board) -> Buffers:
     if size > MAX_BUFFER:
         most = MAX_BUFFER - 2 * MAX_FRAME - 1
         raise InputError(f"the serial link takes rows of up to {most:,} bytes, not {row_bytes:,}")
-    family, own = board.family(), engine_of(core, 1).footprint()
+    family, own = board.family(), type(engine)(engine.core, 1).footprint()
     if board.buffer_ram == "huge" and len(family.in_large_ram(own)) + 2 <= family.large_rams:
         return Buffers(max(size, board.buffer_bytes), "huge")
     while size < board.buffer_bytes:
@@ -108,9 +108,9 @@ def link_buffers(core: Core, board: Board) -> Buffers:
     return Buffers(size)
 
 
-def link_verilog(core: Core, board: Board, timing: Timing, lanes: int | None) -> str:
+def link_verilog(engine: Engine[Any], board: Board, timing: Timing) -> str:
     """All of a board's logic but the clock: what is synthesised, and what the emulator runs."""
-    link = Link(hardware(core, lanes), timing.divisor, *link_buffers(core, board))
+    link = Link(component(engine), timing.divisor, *link_buffers(engine, board))
     return to_verilog(link, LINK_MODULE)
 
 

@@ -1,8 +1,9 @@
 """Choosing where a design runs."""
 
 from pathlib import Path
+from typing import Any
 
-from bitpond.model import Backend, Design, InputError
+from bitpond.model import Backend, Design, Engine, InputError, engine_of
 
 from .progress import Progress, announce_yosys, silent
 
@@ -32,14 +33,15 @@ def open_backend(
     if name == "amaranth":
         from bitpond.sim.amaranth_sim import AmaranthSimulation
 
-        return AmaranthSimulation(core, lanes, stalls)
+        return AmaranthSimulation(engine_of(core, lanes), stalls)
     if name in SIMULATORS:
         from bitpond.sim.compiled import CompiledSimulation
         from bitpond.sim.icarus import IcarusSimulation
 
-        text = simulated_verilog(design, name, verilog, lanes, progress)
+        engine = engine_of(core, lanes)
+        text = simulated_verilog(design, engine, name, verilog, progress)
         progress("Compiling the simulation")
-        return (IcarusSimulation if name == "cocotb" else CompiledSimulation)(core, text, stalls)
+        return (IcarusSimulation if name == "cocotb" else CompiledSimulation)(engine, text, stalls)
     if on.isalpha() and not Path(on).exists():
         raise InputError(
             f"cannot run on {on!r}: choose model, {', '.join(SIMULATORS)} or a serial port"
@@ -51,7 +53,7 @@ def open_backend(
 
 
 def simulated_verilog(
-    design: Design, on: str, file: Path | None, lanes: int | None, progress: Progress
+    design: Design, engine: Engine[Any], on: str, file: Path | None, progress: Progress
 ) -> bytes:
     """The text that a simulator is given."""
     from bitpond.sim.netlist import synthesised
@@ -61,7 +63,7 @@ def simulated_verilog(
     announce_yosys(progress)
     if not file:
         progress("Generating Verilog")
-    text = file.read_bytes() if file else verilog_text(design, lanes).encode()
+    text = file.read_bytes() if file else verilog_text(design, engine).encode()
     if on != "netlist":
         return text
     progress("Synthesising for the iCE40")

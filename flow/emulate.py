@@ -20,7 +20,5 @@ def emulate(
     timing = timings(board, board.family())[0]
     announce_yosys(progress)
     progress("Compiling the board's Verilog")
-    verilog = link_verilog(design.core, board, timing, lanes).encode()
-    return Emulator(
-        UartBoard(verilog, timing.mhz * 1e6 / timing.baud), engine_of(design.core).slowest_row()
-    )
+    verilog = link_verilog(engine := engine_of(design.core, lanes), board, timing).encode()
+    return Emulator(UartBoard(verilog, timing.mhz * 1e6 / timing.baud), engine.slowest_row())

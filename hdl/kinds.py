@@ -29,5 +29,9 @@ COMPONENTS: dict[type[Engine[Any]], Callable[[Any], CoreHardware]] = {
 
 def hardware(core: Core, lanes: int | None = None) -> CoreHardware:
     """The Amaranth component for a core, with `lanes` of its datapath side by side."""
-    engine = engine_of(core, lanes)
+    return component(engine_of(core, lanes))
+
+
+def component(engine: Engine[Any]) -> CoreHardware:
+    """The Amaranth component that an engine is."""
     return COMPONENTS[type(engine)](engine)

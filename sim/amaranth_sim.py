@@ -5,9 +5,9 @@ from typing import Any
 from amaranth import ClockDomain, Module
 from amaranth.sim import Simulator, SimulatorContext
 
-from bitpond.hdl import hardware
 from bitpond.hdl.export.verilog import AxiCore
-from bitpond.model import Core
+from bitpond.hdl.kinds import component
+from bitpond.model import Engine
 from bitpond.model.engines.memory import WORD_BITS
 
 from .bench import (
@@ -30,11 +30,11 @@ class AmaranthSimulation(Simulation):
 
     batch_states = 2000
 
-    def __init__(self, core: Core, lanes: int | None = None, stalls: float = 0.0) -> None:
-        super().__init__(core, stalls)
+    def __init__(self, engine: Engine[Any], stalls: float = 0.0) -> None:
+        super().__init__(engine, stalls)
         top = Module()
         top.domains.sync = domain = ClockDomain()
-        top.submodules.core = ports = AxiCore(hardware(core, lanes))
+        top.submodules.core = ports = AxiCore(component(engine))
         self._driven: list[Any] = [domain.rst, *(getattr(ports, name) for name in DRIVEN[1:])]
         signals = (getattr(ports, name) for name in WATCHED)
         self._watched = [s.as_signed() if n == OUT_DATA else s for n, s in enumerate(signals)]

@@ -1,12 +1,12 @@
 """The test bench that every simulator of a core runs: rows become transfers, and back."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
 
-from bitpond.model import Backend, Core, ToolError, Trace, engine_of
+from bitpond.model import Backend, Engine, ToolError, Trace
 from bitpond.model.base.spec import Ints, check_range
 from bitpond.model.core.classifier import sequence_marks
 
@@ -110,12 +110,11 @@ class Simulation(Backend):
     state_lanes = 1
     """How many states the hardware shows at once."""
 
-    def __init__(self, core: Core, stalls: float = 0.0) -> None:
-        super().__init__(core.ports)
-        self.engine = engine_of(core)
+    def __init__(self, engine: Engine[Any], stalls: float = 0.0) -> None:
+        super().__init__(engine.ports)
+        self.engine = engine
         check_range("the share of stalled clocks", stalls, 0, 0.99)
         self._patience, self._stalls = self.engine.slowest_row() + STALL_PERIOD, stalls
-        self._core = core
         self._rng = np.random.default_rng(0)
 
     def simulate(self, job: Job) -> Job:

@@ -5,7 +5,7 @@ from typing import Any
 
 from vcd import VCDWriter
 
-from bitpond.model import Core, ToolError
+from bitpond.model import Engine, ToolError
 from bitpond.model.base.jit import compiled
 from bitpond.model.base.spec import Ints
 from bitpond.model.engines.memory import WORD_BITS
@@ -18,9 +18,9 @@ class CompiledSimulation(Simulation):
     """Millions of clocks a second. With `probe`, it can also draw waveforms."""
 
     def __init__(
-        self, core: Core, verilog: bytes, stalls: float = 0.0, *, probe: bool = False
+        self, engine: Engine[Any], verilog: bytes, stalls: float = 0.0, *, probe: bool = False
     ) -> None:
-        super().__init__(core, stalls)
+        super().__init__(engine, stalls)
         word_bits = {DRIVEN[-1]: self.ports.input_bits, WATCHED[-1]: WORD_BITS}
         self._circuit = Circuit(verilog, DRIVEN, WATCHED, word_bits=word_bits, probe=probe)
         data, states = (self._circuit.widths[name] for name in word_bits)

@@ -2,10 +2,11 @@
 
 from importlib import resources
 from string import Template
+from typing import Any
 
 import numpy as np
 
-from bitpond.model import Core, engine_of
+from bitpond.model import Engine
 from bitpond.model.base.spec import Ints
 from bitpond.model.engines.memory import WORD_BITS
 from bitpond.model.ports import MARK_BITS
@@ -13,11 +14,13 @@ from bitpond.model.ports import MARK_BITS
 from .vectors import Vectors
 
 
-def testbench_files(core: Core, vectors: Vectors, module: str, state_lanes: int) -> dict[str, str]:
+def testbench_files(
+    engine: Engine[Any], vectors: Vectors, module: str, state_lanes: int
+) -> dict[str, str]:
     """The bench and the model's answers to some rows, by file name."""
-    ports, engine = core.ports, engine_of(core)
+    ports = engine.ports
     rows, marks, cut = vectors.rows, vectors.marks, vectors.reset_at or len(vectors.rows)
-    model = core.model()
+    model = engine.core.model()
     before = model.run(rows[:cut], marks[:cut], states=True)
     model.reset()
     after = model.run(rows[cut:], marks[cut:], states=True)

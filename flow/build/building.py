@@ -6,22 +6,22 @@ from typing import Any
 
 from bitpond.boards.build import PLACER_LOG, pack
 from bitpond.boards.catalog import Board, find_board
-from bitpond.boards.estimate import estimate
+from bitpond.boards.estimate import best_fit, choices
 from bitpond.boards.families.family import RESOURCES, TOP, UNKNOWN
 from bitpond.boards.project import project_files, synthesised_usage
 from bitpond.boards.top import Timing, link_verilog, timings
 from bitpond.flow.manifest import DESIGN_FILE, MANIFEST_FILE, Manifest, digest
 from bitpond.flow.progress import Progress, announce_yosys, silent
 from bitpond.hdl.export.verilog import core_verilog
-from bitpond.model import Core, Design, Ports, engine_of
+from bitpond.model import Design, Engine, Ports, engine_of
 from bitpond.model.base.files import check_folder, write_files
 from bitpond.model.protocol import FRAME_EFFICIENCY
 from bitpond.sim.compiled import CompiledSimulation
 
 from .fitting import fit
 
-Built = tuple[dict[str, bytes], dict[str, Any], Timing]
-"""Files by name, what the manifest says of them, and the clock."""
+Built = tuple[dict[str, bytes], dict[str, Any], Engine[Any], Timing]
+"""Files by name, what the manifest says of them, the engine and the clock."""
 
 
 def build(
@@ -41,11 +41,11 @@ def build(
     folder, board, core = Path(folder), find_board(board_name, baud), design.core
     check_folder(folder)
     family = board.family()
-    tools = family.versions()
-    clocks = timings(board, family, clock_mhz, dsps=engine_of(core).footprint().multipliers > 0)
+    tools, usual, engines = family.versions(), engine_of(core, lanes), choices(core, lanes)
+    clocks = timings(board, family, clock_mhz, dsps=usual.footprint().multipliers > 0)
     announce_yosys(progress)
     progress("Generating Verilog")
-    link = link_verilog(core, board, clocks[0], lanes)
+    link = link_verilog(usual, board, clocks[0])
     pins = [repr(resource) for resource in family.platform.resources.values()]
     asked = (design.model_dump_json(), board, pins, clock_mhz, lanes, tools, link)
     recipe = digest(repr(asked).encode())
@@ -54,15 +54,18 @@ def build(
         return earlier
 
     make = _bitstream if family.placer else _project
-    files, facts, timing = make(core, board, clocks, lanes, progress)
+    files, facts, engine, timing = make(
+        [usual] if family.capacity[0] == UNKNOWN else engines, board, clocks, progress
+    )
     progress("Counting clocks in simulation")
-    per_row = CompiledSimulation(core, core_verilog(core, facts["lanes"]).encode()).clocks().per_row
+    per_row = CompiledSimulation(engine, core_verilog(engine).encode()).clocks().per_row
     manifest = Manifest(
         board=board.name,
         design_id=core.design_id(),
         recipe=recipe,
         tools=tools,
         **facts,
+        lanes=engine.lanes,
         clock_mhz=timing.mhz,
         cycles_per_sample=per_row,
         samples_per_second=round(timing.mhz * 1e6 / per_row),
@@ -75,38 +78,39 @@ def build(
 
 
 def _bitstream(
-    core: Core, board: Board, clocks: list[Timing], lanes: int | None, progress: Progress
+    engines: list[Engine[Any]], board: Board, clocks: list[Timing], progress: Progress
 ) -> Built:
     with tempfile.TemporaryDirectory() as scratch:
-        found = fit(core, board, clocks, lanes, Path(scratch), progress)
+        found = fit(engines, board, clocks, Path(scratch), progress)
         progress("Packing the bitstream")
         packed = pack(board, found.folder)
         name, bitstream = f"bitpond{packed.suffix}", packed.read_bytes()
         files = {name: bitstream, PLACER_LOG: (found.folder / PLACER_LOG).read_bytes()}
     placed = found.placement
-    facts = {"bitstream": name, "sha256": digest(bitstream), "lanes": found.lanes, **placed.used}
-    return files, facts | {"available": placed.available, "fmax_mhz": placed.fmax_mhz}, found.timing
+    facts = {"bitstream": name, "sha256": digest(bitstream), **placed.used}
+    facts |= {"available": placed.available, "fmax_mhz": placed.fmax_mhz}
+    return files, facts, found.engine, found.timing
 
 
 def _project(
-    core: Core, board: Board, clocks: list[Timing], lanes: int | None, progress: Progress
+    engines: list[Engine[Any]], board: Board, clocks: list[Timing], progress: Progress
 ) -> Built:
     family, timing = board.family(), clocks[0]
     known = family.capacity[0] != UNKNOWN
-    guess = estimate(core, board, lanes if known else engine_of(core, lanes).lanes)
-    link = link_verilog(core, board, timing, guess.lanes)
+    engine, guess = best_fit(engines, board)
+    link = link_verilog(engine, board, timing)
     progress("Estimating the area")
     used = synthesised_usage(board, link) or [getattr(guess, name) for name in RESOURCES]
     progress("Writing the project")
     files, script = project_files(board, timing, link), f"build_{TOP}.sh"
-    facts = {
-        "project": script,
-        "estimate": True,
-        "sha256": digest(files[script]),
-        "lanes": guess.lanes,
-    }
+    facts = {"project": script, "estimate": True, "sha256": digest(files[script])}
     available = dict(zip(RESOURCES, family.capacity, strict=True)) if known else {}
-    return files, facts | dict(zip(RESOURCES, used, strict=True), available=available), timing
+    return (
+        files,
+        facts | dict(zip(RESOURCES, used, strict=True), available=available),
+        engine,
+        timing,
+    )
 
 
 def _row_bytes(ports: Ports) -> int:

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from bitpond.boards.build import DoesNotFit, Placement, place
 from bitpond.boards.catalog import Board
-from bitpond.boards.estimate import estimate
+from bitpond.boards.estimate import best_fit
 from bitpond.boards.families.family import RESOURCES
 from bitpond.boards.top import Timing
 from bitpond.flow.progress import Progress
-from bitpond.model import Core, ToolError, engine_of
+from bitpond.model import Engine, ToolError
 
 MISSES = 4
 NEAR_MISS, WORTH_A_PASS = 0.9, 1.12
@@ -24,30 +25,29 @@ class Fit:
 
     placement: Placement
     timing: Timing
-    lanes: int
+    engine: Engine[Any]
     folder: Path
 
 
 def fit(
-    core: Core,
+    engines: list[Engine[Any]],
     board: Board,
     clocks: list[Timing],
-    lanes: int | None,
     work: Path,
     progress: Progress,
 ) -> Fit:
     """From the estimate, step down through lanes and clocks, or up a clock if there is room."""
-    guess = estimate(core, board, lanes)
+    likely, guess = best_fit(engines, board)
     for resource, available in zip(RESOURCES, board.family().capacity, strict=True):
         if (needed := getattr(guess, resource)) > HOPELESS * available:
             raise DoesNotFit(board, resource, f"about {needed:,}", available)
-    choices = [lanes] if lanes else [n for n in engine_of(core).lane_counts() if n <= guess.lanes]
+    choices = engines[: engines.index(likely) + 1]
     timing = _at_most(clocks, guess.clock_mhz) or clocks[-1]
     met, misses = None, 0
     for attempt in count():
         (folder := work / str(attempt)).mkdir()
         try:
-            placement = place(core, board, timing, choices[-1], misses + 1, folder, progress)
+            placement = place(choices[-1], board, timing, misses + 1, folder, progress)
         except DoesNotFit:
             if len(choices) == 1:
                 raise

@@ -41,7 +41,7 @@ def datasheet(
         inputs=_table(targets + design.inputs, taken),
         outputs=_table(design.outputs, given),
         footprint=footprint,
-        memory_bits=sum(width * depth for width, depth in footprint.memories),
+        memory_bits=sum(width * depth for width, depth in footprint.memories + footprint.scratch),
     )
 
 

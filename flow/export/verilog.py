@@ -1,15 +1,16 @@
 """Writing a design's Verilog, with a test bench and a page on how to use it."""
 
 from pathlib import Path
+from typing import Any
 
 from bitpond.flow.progress import Progress, announce_yosys, silent
 from bitpond.hdl.export.verilog import CORE_MODULE, core_verilog, to_verilog
 from bitpond.hdl.stdp.synapse import SynapseHardware
-from bitpond.model import Design, Synapse, engine_of
+from bitpond.model import Design, Engine, Synapse, engine_of
 from bitpond.model.base.files import check_folder, write_files
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.testbench import testbench_files
-from bitpond.sim.vectors import LONG_CORNERS, vectors
+from bitpond.sim.vectors import LONG_CORNERS, mean_clocks, vectors
 
 from .datasheet import datasheet
 from .header import header
@@ -18,9 +19,9 @@ BENCH_CLOCKS, CORNER_CLOCKS = 40_000, 5_000_000
 """What the test bench usually takes, and what it may add for a design with a long memory."""
 
 
-def verilog_text(design: Design, lanes: int | None = None, module: str = CORE_MODULE) -> str:
+def verilog_text(design: Design, engine: Engine[Any], module: str = CORE_MODULE) -> str:
     """The core's Verilog, under a comment that says which design it is."""
-    return header(design, module) + core_verilog(design.core, lanes, module)
+    return header(design, module) + core_verilog(engine, module)
 
 
 def write_verilog(
@@ -32,17 +33,17 @@ def write_verilog(
     progress: Progress = silent,
 ) -> Path:
     """Write the core, its self-checking test bench with vectors, and its data sheet."""
-    folder, core = Path(folder), design.core
+    folder, engine = Path(folder), engine_of(design.core, lanes)
     check_folder(folder)
     announce_yosys(progress)
     progress("Generating Verilog")
-    verilog = verilog_text(design, lanes, module)
-    simulation = CompiledSimulation(core, verilog.encode())
+    verilog = verilog_text(design, engine, module)
+    simulation = CompiledSimulation(engine, verilog.encode())
     clocks, shown = simulation.clocks(), simulation.state_lanes
-    samples = min(200, max(2, BENCH_CLOCKS // clocks.per_row))
+    samples = min(200, max(2, BENCH_CLOCKS // mean_clocks(engine)))
     extra = min(LONG_CORNERS, CORNER_CLOCKS // clocks.per_row)
-    files = testbench_files(core, vectors(core, samples, extra), module, shown)
-    sheet = datasheet(design, engine_of(core, lanes), module, clocks, shown)
+    files = testbench_files(engine, vectors(design.core, samples, extra), module, shown)
+    sheet = datasheet(design, engine, module, clocks, shown)
     write_files(folder, files | {f"{module}.v": verilog, f"{module}.md": sheet})
     return folder / f"{module}.v"
 

@@ -12,12 +12,12 @@ from bitpond.flow.backends import SIMULATORS, open_backend, simulated_verilog
 from bitpond.flow.export.header import misstatement, stated_design
 from bitpond.flow.progress import Progress, silent
 from bitpond.host.driver import BoardDriver
-from bitpond.model import Backend, Core, Design, InputError, Mark, ToolError, engine_of
+from bitpond.model import Backend, Core, Design, Engine, InputError, Mark, ToolError, engine_of
 from bitpond.model.base.files import check_file, write_file
 from bitpond.model.base.spec import Ints, check_range
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.equivalence import Comparison, compare
-from bitpond.sim.vectors import LONG_CORNERS, Vectors, vectors
+from bitpond.sim.vectors import LONG_CORNERS, Vectors, mean_clocks, vectors
 
 STALLS = 0.25
 CLOCK_BUDGETS = {"amaranth": 12_000, "cocotb": 40_000, "netlist": 200_000, "rtl": 8_000_000}
@@ -62,7 +62,8 @@ def verify(
     wrong = misstatement(design, text)
     complaint = f"{verilog} is not this design's Verilog: {wrong}"
     unknown = bool(verilog) and not stated_design(text)
-    count, extra = (samples, 0) if samples else _default_samples(design.core, name, lanes, unknown)
+    engine = engine_of(design.core, lanes)
+    count, extra = (samples, 0) if samples else _default_samples(engine, name, unknown)
     data = None if signals is None else design.encode(signals, targets)
     if data and (samples or name != "rtl"):
         count = samples or count - count // 2  # the two share the simulator's time
@@ -83,9 +84,9 @@ def verify(
     if wrong:
         warnings.warn(complaint, stacklevel=2)
     if waveform and result.first:
-        text = simulated_verilog(design, name, verilog, lanes, progress)
+        text = simulated_verilog(design, engine, name, verilog, progress)
         progress("Drawing the waveform")
-        write_file(waveform, _waveform(core, text, run, result.first.step))
+        write_file(waveform, _waveform(engine, text, run, result.first.step))
     return result
 
 
@@ -121,20 +122,21 @@ def exercise(
     return replace(result, samples=samples, generated=generated, untried=run.untried), run
 
 
-def _default_samples(core: Core, on: str, lanes: int | None, unknown: bool) -> tuple[int, int]:
+def _default_samples(engine: Engine[Any], on: str, unknown: bool) -> tuple[int, int]:
     """How many to generate, and how many more the design's corners may take."""
     if on not in CLOCK_BUDGETS:
-        count = min(BOARD_SAMPLES, BOARD_STATES // core.ports.states)
+        count = min(BOARD_SAMPLES, BOARD_STATES // engine.ports.states)
         return max(FEWEST_SAMPLES, count), LONG_CORNERS
-    affordable = CLOCK_BUDGETS[on] / engine_of(core, lanes).rough_clocks()
+    affordable = CLOCK_BUDGETS[on] / engine.rough_clocks()
     extra = min(LONG_CORNERS, MEMORY_BUDGETS[on] * affordable)
     if unknown and on == "rtl":
         extra = UNKNOWN_FILE_BUDGETS * affordable
-    return max(FEWEST_SAMPLES, min(USUAL_SAMPLES, int(affordable))), int(extra)
+    count = min(USUAL_SAMPLES, CLOCK_BUDGETS[on] // mean_clocks(engine))
+    return max(FEWEST_SAMPLES, count), int(extra)
 
 
-def _waveform(core: Core, verilog: bytes, run: Vectors, step: int) -> str:
-    simulation, (rows, marks, reset_at, _) = CompiledSimulation(core, verilog, probe=True), run
+def _waveform(engine: Engine[Any], verilog: bytes, run: Vectors, step: int) -> str:
+    simulation, (rows, marks, reset_at, _) = CompiledSimulation(engine, verilog, probe=True), run
     start = reset_at if reset_at and reset_at <= step else 0
     if start:
         simulation.run(rows[:start], marks[:start])  # what it learns lasts through the reset

@@ -2,6 +2,7 @@
 
 import re
 from types import SimpleNamespace
+from typing import Any
 
 from amaranth import Module
 from amaranth.back import rtlil
@@ -10,8 +11,8 @@ from amaranth.lib.wiring import In, Out
 
 from bitpond.hdl.base.pipeline import Dsp
 from bitpond.hdl.core import CoreHardware
-from bitpond.hdl.kinds import hardware
-from bitpond.model import Core, InputError
+from bitpond.hdl.kinds import component
+from bitpond.model import Engine, InputError
 from bitpond.model.ports import MARK_BITS
 
 from .keywords import KEYWORDS
@@ -71,7 +72,7 @@ class AxiCore(wiring.Component):
         return m
 
 
-def core_verilog(core: Core, lanes: int | None = None, name: str = CORE_MODULE) -> str:
+def core_verilog(engine: Engine[Any], name: str = CORE_MODULE) -> str:
     """A core's Verilog, self-contained."""
     if not re.fullmatch(r"[A-Za-z_]\w{0,99}", name, re.ASCII):
         raise InputError(f"a module name takes letters, digits and underscores, not {name!r}")
@@ -79,14 +80,14 @@ def core_verilog(core: Core, lanes: int | None = None, name: str = CORE_MODULE) 
         raise InputError(
             f"{name!r} is a keyword of Verilog or SystemVerilog: name the module {name}_core, say"
         )
-    return to_verilog(AxiCore(hardware(core, lanes)), name)
+    return to_verilog(AxiCore(component(engine)), name)
 
 
-def to_verilog(component: wiring.Component, name: str) -> str:
+def to_verilog(top: wiring.Component, name: str) -> str:
     """A component as Verilog-2005, with a `clk` and a synchronous `rst`."""
     platform = SimpleNamespace(dsp_module=f"{name}_dsp")
     sources = {
-        "design.il": rtlil.convert(component, name, platform, emit_src=False).encode(),
+        "design.il": rtlil.convert(top, name, platform, emit_src=False).encode(),
         "dsp.il": rtlil.convert(Dsp(), platform.dsp_module, emit_src=False).encode(),
     }
     text = yosys_output(EXPORT, sources, "design.v").decode()

@@ -73,6 +73,10 @@ class Engine(Generic[SomeCore]):
         """About how many clocks a row takes, for budgets and time-outs."""
         raise NotImplementedError
 
+    def history_clocks(self) -> int:
+        """How many clocks it takes to forget older states after a reset or a sequence's end."""
+        return 0
+
     def slowest_row(self) -> int:
         """More clocks than it can spend on one row, at any number of lanes."""
         return 2 * type(self)(self.core, 1).rough_clocks()

@@ -62,10 +62,12 @@ class Serial(Engine[SomeCore]):
         extra = extra_clocks(self.core.network) if self.core.network else 0
         return nodes * (per_neuron - 1) + (nodes + DRAIN_CLOCKS) * self.passes + extra
 
+    def history_clocks(self) -> int:
+        return History(self.core.network).words if self.core.network else 0
+
     def slowest_row(self) -> int:
         scans = (self.core.reservoir.nodes + DRAIN_CLOCKS) * self.ports.output_words
-        clearing = History(self.core.network).words if self.core.network else 0
-        return super().slowest_row() + 2 * scans + clearing
+        return super().slowest_row() + 2 * scans + self.history_clocks()
 
     def footprint(self) -> Footprint:
         r = self.core.reservoir

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bitpond.hdl.export.tools import ToolFailure, run
-from bitpond.model import Core, MissingExtra, ToolError
+from bitpond.model import Engine, MissingExtra, ToolError
 from bitpond.sim.bench import Job, Simulation
 
 
@@ -19,8 +19,8 @@ class IcarusSimulation(Simulation):
 
     batch_states = 5000
 
-    def __init__(self, core: Core, verilog: bytes, stalls: float = 0.0) -> None:
-        super().__init__(core, stalls)
+    def __init__(self, engine: Engine[Any], verilog: bytes, stalls: float = 0.0) -> None:
+        super().__init__(engine, stalls)
         try:
             from cocotb_tools.runner import get_runner
         except ImportError:

@@ -8,9 +8,9 @@ from bitpond.model import Core
 from bitpond.model.base.spec import Ints
 
 from .corners import corners
-from .patterns import stimulus
+from .patterns import mean_clocks, stimulus
 
-__all__ = ["LONG_CORNERS", "Vectors", "stimulus", "vectors"]
+__all__ = ["LONG_CORNERS", "Vectors", "mean_clocks", "stimulus", "vectors"]
 
 ENOUGH_PATTERNS = 2500
 LONG_CORNERS = 20_000

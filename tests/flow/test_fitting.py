@@ -7,6 +7,7 @@ from designs import CORES
 
 from bitpond.boards.build import DoesNotFit, Placement
 from bitpond.boards.catalog import BOARDS
+from bitpond.boards.estimate import choices
 from bitpond.boards.top import timings
 from bitpond.flow.build import fitting
 from bitpond.flow.progress import silent
@@ -18,15 +19,15 @@ def fit(monkeypatch, tmp_path):
     def fit(board, *fmaxes, mhz=None):
         reached = chain(fmaxes, repeat(fmaxes[-1]))
 
-        def place(core, board, timing, lanes, seed, folder, progress):
-            if lanes > 4:
+        def place(engine, board, timing, seed, folder, progress):
+            if engine.lanes > 4:
                 raise DoesNotFit(board, "logic_cells", "6,000", 5280)
             return Placement({}, {}, next(reached))
 
         monkeypatch.setattr(fitting, "place", place)
         clocks = timings(board := BOARDS[board], board.family(), mhz)
-        found = fitting.fit(CORES["stochastic"](), board, clocks, None, tmp_path, silent)
-        return found.timing.mhz, found.timing.baud, found.lanes
+        found = fitting.fit(choices(CORES["stochastic"](), None), board, clocks, tmp_path, silent)
+        return found.timing.mhz, found.timing.baud, found.engine.lanes
 
     return fit
 

@@ -8,7 +8,7 @@ from platforms import windows_text_files
 
 from bitpond.flow.export.verilog import verilog_text
 from bitpond.hdl.export.verilog import core_verilog
-from bitpond.model import InputError, Stochastic
+from bitpond.model import InputError, Stochastic, engine_of
 from bitpond.sim.compiled import CompiledSimulation
 
 
@@ -19,7 +19,7 @@ def test_another_process_folder_or_system_writes_the_same_bytes(tmp_path):
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     text = (tmp_path / "out/bitpond_core.v").read_text()
     with windows_text_files():
-        assert text == verilog_text(design)
+        assert text == verilog_text(design, engine_of(design.core))
     assert ".py" not in text
 
 
@@ -40,14 +40,15 @@ def test_the_ports_work_with_cocotbext_axi(name, tmp_path):
 
 def test_a_thousand_neurons_with_long_unrolled_streams_elaborate():
     core = random_forecaster(0, arithmetic=Stochastic(length=4096), active=1000)
-    assert "[4095:0]" in core_verilog(core, lanes=4096)
+    assert "[4095:0]" in core_verilog(engine_of(core, lanes=4096))
 
 
 def test_two_hundred_neurons_take_under_240_clocks():
     core = random_forecaster(
         0, arithmetic=Stochastic(), channels=3, delays=20, active=180, outputs=1
     )
-    assert 200 < CompiledSimulation(core, core_verilog(core).encode()).clocks().per_row < 240
+    engine = engine_of(core)
+    assert 200 < CompiledSimulation(engine, core_verilog(engine).encode()).clocks().per_row < 240
 
 
 @pytest.mark.parametrize(
@@ -63,4 +64,4 @@ def test_two_hundred_neurons_take_under_240_clocks():
 )
 def test_impossible_options_are_refused(name, options, complaint):
     with pytest.raises(InputError, match=complaint):
-        core_verilog(CORES[name](), **options)
+        core_verilog(engine_of(CORES[name](), options.get("lanes")), options.get("name", "core"))

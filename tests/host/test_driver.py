@@ -86,7 +86,7 @@ def test_a_whole_design_of_200_neurons_loads_in_a_fraction_of_a_second_of_the_wi
     second = random_forecaster(1, arithmetic=Fixed(), active=170, delays=30, outputs=1)
     tables = {"tables": first.reservoir.tables[::-1], "activations": np.zeros(170, int)}
     second = second.replace(reservoir=second.reservoir.replace(**tables))
-    verilog = link_verilog(first, BOARDS["icebreaker"], Timing(24, 3_000_000), None)
+    verilog = link_verilog(engine_of(first), BOARDS["icebreaker"], Timing(24, 3_000_000))
     wire = SimulatedWire(UartBoard(verilog.encode(), 8), delay=0.016)
     driver = BoardDriver(second, wire, load=True)
     assert wire.now() < 0.25

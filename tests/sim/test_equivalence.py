@@ -35,7 +35,8 @@ few = settings(max_examples=6, phases=[Phase.generate])
 
 
 def compiled(core, lanes=None, stalls=0.3):
-    return CompiledSimulation(core, core_verilog(core, lanes).encode(), stalls)
+    engine = engine_of(core, lanes)
+    return CompiledSimulation(engine, core_verilog(engine).encode(), stalls)
 
 
 def assert_equivalent(core, simulation, samples):
@@ -49,7 +50,7 @@ def test_amaranths_simulator(name):
     core = CORES[name]()
     assert_equivalent(
         core,
-        AmaranthSimulation(core, stalls=0.3),
+        AmaranthSimulation(engine_of(core), stalls=0.3),
         min(25, 1500 // engine_of(core).rough_clocks()) + 3,
     )
 
@@ -59,7 +60,7 @@ def test_the_verilog_under_cocotb_with_no_undefined_output_from_power_up(name):
     core = CORES[name]()
     assert_equivalent(
         core,
-        IcarusSimulation(core, verilog_of(name), 0.3),
+        IcarusSimulation(engine_of(core), verilog_of(name), 0.3),
         min(40, 3000 // engine_of(core).rough_clocks()) + 3,
     )
 
@@ -68,7 +69,7 @@ def test_the_verilog_under_cocotb_with_no_undefined_output_from_power_up(name):
 def test_the_compiled_verilog_over_a_long_run(name):
     core = CORES[name]()
     for stalls in (0, 0.9):
-        simulation = CompiledSimulation(core, verilog_of(name), stalls)
+        simulation = CompiledSimulation(engine_of(core), verilog_of(name), stalls)
         assert_equivalent(core, simulation, 200_000 // engine_of(core).rough_clocks())
 
 
@@ -115,10 +116,10 @@ def test_the_longest_lags_in_the_ice40s_large_ram():
     core = random_forecaster(3, 1, arithmetic=Fixed(), channels=1, delays=0, active=3, lag=4095)
     lags = [[4095, 1, 1], [2, 3000, 1], [1, 700, 2048]]
     core = core.replace(reservoir=core.reservoir.replace(lags=lags))
-    netlist = synthesised(verilog := core_verilog(core).encode())
+    netlist = synthesised(verilog := core_verilog(engine_of(core)).encode())
     rows, marks = stimulus(core.ports, 9000)[0], sequence_marks([4500, 4500])
     for text in (verilog, netlist):
-        assert compare(core, CompiledSimulation(core, text), rows, marks).mismatches == 0
+        assert compare(core, CompiledSimulation(engine_of(core), text), rows, marks).mismatches == 0
 
 
 @pytest.mark.parametrize("weight", [-(2**15), 2**15 - 1])
@@ -205,7 +206,7 @@ def test_tied_scores_go_to_the_first_class(core):
 def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
     core = CORES[name]()
     simulation, (rows, marks) = (
-        CompiledSimulation(core, verilog_of(name), 0.5),
+        CompiledSimulation(engine_of(core), verilog_of(name), 0.5),
         stimulus(core.ports, 6),
     )
     circuit = simulation._circuit
@@ -221,7 +222,7 @@ def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
 @pytest.mark.parametrize("name", KINDS_THEN_VARIANTS)
 def test_the_ice40_netlist_with_its_block_ram_and_dsp_blocks(name):
     core = CORES[name]()
-    simulation = CompiledSimulation(core, synthesised(verilog_of(name)), 0.3)
+    simulation = CompiledSimulation(engine_of(core), synthesised(verilog_of(name)), 0.3)
     assert_equivalent(core, simulation, min(100, 10_000 // engine_of(core).rough_clocks()))
 
 

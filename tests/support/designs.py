@@ -23,6 +23,7 @@ from bitpond.model import (
     Reservoir,
     Stdp,
     Stochastic,
+    engine_of,
 )
 from bitpond.model.network.activation import ACTIVATIONS, activation_tables
 from bitpond.model.network.matrices import quantise_neurons
@@ -205,4 +206,4 @@ KINDS_THEN_VARIANTS = [
 
 @functools.cache
 def verilog_of(name):
-    return core_verilog(CORES[name]()).encode()
+    return core_verilog(engine_of(CORES[name]())).encode()

@@ -9,6 +9,7 @@ from designs import CORES
 from bitpond.boards.catalog import BOARDS
 from bitpond.boards.top import Timing, link_verilog
 from bitpond.host.link.transport import Wire
+from bitpond.model import engine_of
 from bitpond.sim.emulator import UartBoard
 
 BAUD = 3_000_000
@@ -18,7 +19,7 @@ SLICE = 32
 @functools.cache
 def _board(name, divisor, buffer_bytes):
     board = replace(BOARDS["ulx3s-85f"], buffer_bytes=buffer_bytes)
-    verilog = link_verilog(CORES[name](), board, Timing(3 * divisor, BAUD), None)
+    verilog = link_verilog(engine_of(CORES[name]()), board, Timing(3 * divisor, BAUD))
     return UartBoard(verilog.encode(), divisor)
 
 

@@ -23,7 +23,7 @@ from bitpond.learn import (
     ReservoirRegressor,
     mackey_glass,
 )
-from bitpond.model import Fixed, ToolError
+from bitpond.model import Fixed, ToolError, engine_of
 from bitpond.sim.vectors import LONG_CORNERS, stimulus, vectors
 
 UNCHANGEABLE = {
@@ -45,6 +45,15 @@ def classifier(**options):
     return ReservoirClassifier(n_neurons=12, **options).fit(tones, np.arange(30) // 10)
 
 
+def oldest_read(age):
+    def changed(core):
+        lags = core.reservoir.lags.copy()
+        lags[0, 0] = age
+        return with_value(core, ("reservoir", "lags"), lags)
+
+    return changed
+
+
 IMAGES = np.random.default_rng(0).random((4, 8, 8))
 TRAINED = {
     "trained": forecaster,
@@ -60,6 +69,7 @@ TRAINED = {
 MORE = {
     "short segments": lambda: random_classifier(4, step_bits=9),
     "drifting": lambda: random_delay_classifier(8, slip=3, reach=2),
+    "long memory": lambda: oldest_read(4000)(random_forecaster(2, arithmetic=Fixed())),
     "narrow": lambda: random_forecaster(2, arithmetic=Fixed(width=15)),
 }
 SUBJECTS = [*CORES, *MORE, *TRAINED]
@@ -91,7 +101,7 @@ def witness(core):
 
 
 def passes(core, other, folder):
-    (folder / "core.v").write_text(core_verilog(other))
+    (folder / "core.v").write_text(core_verilog(engine_of(other)))
     try:
         return not verify(design_of(core), verilog=folder / "core.v").mismatches
     except ToolError as error:
@@ -159,6 +169,8 @@ RARE = [
     case("trained classifier", moved("step_bits", by=-1)),
     case("trained delay", moved("step_bits", by=1)),
     case("trained delay", moved("step_bits", by=-1)),
+    case("long memory", oldest_read(4001)),
+    case("long memory", oldest_read(3999)),
     case("drifting", moved("reservoir", "reach", by=1)),
     case("trained memory", moved("steps", by=1)),
     case("trained memory", moved("steps", by=-1)),

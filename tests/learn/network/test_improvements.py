@@ -107,7 +107,7 @@ def test_an_improved_design_gives_the_same_numbers_in_verilog():
     ways = {"wiring": "jumps", "intrinsic_plasticity": True, "decorrelate": True, "experts": 2}
     estimator = ReservoirRegressor(n_neurons=30, length=64, stream_noise=True, **ways).fit(U, Y)
     core = estimator.design_.core
-    chip = CompiledSimulation(core, core_verilog(core).encode())
+    chip = CompiledSimulation(engine_of(core), core_verilog(engine_of(core)).encode())
     assert (estimator.predict(U, on=chip) == estimator.predict(U)).all()
 
 
