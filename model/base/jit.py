@@ -13,6 +13,11 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True)(function))
 
 
+def borrowing(function: Function) -> Function:
+    """The same for a function that makes no array, and so need not count references to any."""
+    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))
+
+
 def inlined(function: Function) -> Function:
     """Compile into each compiled caller."""
     return cast(Function, numba.njit(inline="always")(function))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
-from bitpond.model.base.jit import compiled, inlined
+from bitpond.model.base.jit import borrowing, inlined
 from bitpond.model.base.spec import Ints
 from bitpond.model.delay.kernel import LoopPlan, advance_loop, clear_loop, loop_plan
 from bitpond.model.delay.spec import DelayLoop
@@ -123,7 +123,7 @@ class ForecasterModel(Backend):
         return trace
 
 
-@compiled
+@borrowing
 def _forecast(
     p: Any,
     network: Plan | None,
@@ -217,7 +217,7 @@ class Pool:
         return Trace(pooled.reshape(len(pooled), np.prod(self._shape)), recorded)
 
 
-@compiled
+@borrowing
 def _pool(
     p: Any, most_steps: int, memory: Any, rows: Ints, marks: Ints, pooled: Ints, recorded: Ints
 ) -> None:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bitpond.model.base.jit import compiled, inlined
+from bitpond.model.base.jit import borrowing, inlined
 from bitpond.model.base.spec import Ints
 from bitpond.model.network.arithmetic import STATE_BITS
 
@@ -58,14 +58,14 @@ def _signal(memory: Ints, number: int, nodes: int) -> Ints:
     return signal
 
 
-@compiled
+@borrowing
 def advance_loop(p: LoopPlan, inputs: Ints, states: Ints) -> None:
     """Fill in the states for some frames of one sequence."""
     for t in range(len(inputs)):
         _frame(p, inputs[t], states[t])
 
 
-@compiled
+@borrowing
 def clear_loop(p: LoopPlan) -> None:
     """Return to reset."""
     p.memory[:] = 0

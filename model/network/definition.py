@@ -17,7 +17,7 @@ from bitpond.model.bitstream import (
     xnor_multiply,
 )
 
-from .activation import DRIVE_BITS, SEGMENT_BITS, SEGMENTS
+from .activation import DRIVE_BITS, SEGMENT_BITS
 from .arithmetic import NOISE_LFSRS, STATE_BITS, Fixed, Stochastic
 from .spec import BIAS_FRACTION, GAIN_FRACTION, LEAK_FRACTION, Reservoir
 
@@ -79,18 +79,31 @@ def fixed_product(arithmetic: Fixed, states: Ints, weights: Ints) -> int:
 
 
 @register_jitable(inline="always")
+def table_place(mean: Any, gain: Any, bias: Any) -> Any:
+    """Scale and shift a mean into a drive, counted from the table's first knot."""
+    drive = np.int32(mean * gain) >> GAIN_FRACTION
+    drive = np.int32(drive + (bias << STATE_BITS - 1 - BIAS_FRACTION) + (1 << DRIVE_BITS - 1))
+    return min(max(drive, np.int32(0)), np.int32((1 << DRIVE_BITS) - 1))
+
+
+@register_jitable(inline="always")
+def between(low: Any, high: Any, place: Any) -> Any:
+    """The value at a place, from the knots on either side."""
+    return low + (np.int32((high - low) * (place & (1 << SEGMENT_BITS) - 1)) >> SEGMENT_BITS)
+
+
+@register_jitable(inline="always")
 def activate(mean: Any, gain: Any, bias: Any, table: Ints) -> Any:
-    """Scale and shift a mean, and look it up between the table's knots."""
-    drive = (mean * gain >> GAIN_FRACTION) + (bias << STATE_BITS - 1 - BIAS_FRACTION)
-    place = min(max(drive + (SEGMENTS << SEGMENT_BITS - 1), 0), (1 << DRIVE_BITS) - 1)
-    knot, along = place >> SEGMENT_BITS, place & (1 << SEGMENT_BITS) - 1
-    return table[knot] + ((table[knot + 1] - table[knot]) * along >> SEGMENT_BITS)
+    """A neuron's response to a mean."""
+    place = table_place(mean, gain, bias)
+    knot = np.uint32(place >> SEGMENT_BITS)
+    return between(table[knot], table[np.uint32(knot + 1)], place)
 
 
 @register_jitable(inline="always")
 def blend(old: Any, new: Any, leak: Any) -> Any:
     """(1 - leak) old + leak new, rounded down."""
-    return old + ((new - old) * leak >> LEAK_FRACTION)
+    return old * ((1 << LEAK_FRACTION) - leak) + new * leak >> LEAK_FRACTION
 
 
 def run(reservoir: Reservoir, rows: Ints) -> Ints:

@@ -9,18 +9,22 @@ from typing import Any
 import numpy as np
 from numba import uint64
 
-from bitpond.model.base.jit import compiled, inlined
+from bitpond.model.base.jit import borrowing, inlined
 from bitpond.model.base.spec import Ints
+from bitpond.model.base.transpose import TILE, gather_rows
 
+from .activation import SEGMENT_BITS
 from .arithmetic import STATE_BITS
-from .definition import ONE, activate, blend
+from .definition import ONE, activate, between, blend, table_place
 from .plan import Plan
+from .spec import LEAK_FRACTION
 from .tables import overlap
 
 FEWEST_SWEPT = 8
+NO_LEAK = 1 << LEAK_FRACTION
 
 
-@compiled
+@borrowing
 def advance(p: Plan, inputs: Ints, states: Ints) -> None:
     """Fill in the states for up to `room` rows of one sequence."""
     rows, memory, homes, stride = len(inputs), p.memory, p.homes, p.stride
@@ -40,22 +44,34 @@ def advance(p: Plan, inputs: Ints, states: Ints) -> None:
                 _step(p, at, rows, start, end)
             else:
                 _sweep(p, at, rows, start, end)
-    for t in range(rows):
-        now = uint64(at + t * stride)
-        for n in range(p.nodes):
-            states[t, n] = memory[now + homes[n]]
+    if stride == 1 and min(rows, p.nodes) >= TILE:
+        gather_rows(memory[at:], homes, states)
+    else:
+        _record(p, at, states)
     p.clock[0] += rows
     p.clock[1] += rows
 
 
-@compiled
+@inlined
+def _record(p: Plan, at: int, states: Ints) -> None:
+    scattered = p.nodes if p.stride == 1 else p.nodes - len(p.taps)
+    for t in range(len(states)):
+        now, row = p.memory[at + t * p.stride :], states[t]
+        for n in range(scattered):
+            row[n] = now[p.homes[n]]
+        adjacent, rest = now[p.homes[-1] + 1 + scattered - p.nodes :], row[scattered:]
+        for n in range(len(rest)):
+            rest[n] = adjacent[n]
+
+
+@borrowing
 def clear(p: Plan) -> None:
     """Return to reset."""
     _rewind(p, False)
     p.clock[1] = 0
 
 
-@compiled
+@borrowing
 def _rewind(p: Plan, keep: bool) -> None:
     """Go back to the memory's start, with the past that is still needed or with zeros."""
     memory, at = p.memory, p.clock[0] * p.stride
@@ -72,6 +88,11 @@ def _level(state: Any, weight: Any, spare: Any) -> Any:
 
 
 @inlined
+def _top(state: Any, spare: Any) -> Any:
+    return uint64(np.uint16(state)) >> uint64(spare)
+
+
+@inlined
 def _xnor(length: Any, a: Any, b: Any, both: Any) -> Any:
     """The count of the XNOR of two streams, from theirs and that of their AND."""
     return min(length - a - b + 2 * np.int64(both), length - 1)
@@ -85,7 +106,7 @@ def _product(overlaps: Ints, factor: Any, state: Any, weight: Any, spare: Any) -
     return uint64(_xnor(length, a * length // unit, b, both))
 
 
-@compiled
+@borrowing
 def _step(p: Plan, at: int, rows: int, start: int, end: int) -> None:
     if len(p.halves[0]):
         _step_untabulated(p, at, rows)
@@ -97,38 +118,41 @@ def _step(p: Plan, at: int, rows: int, start: int, end: int) -> None:
 
 @inlined
 def _step_usual(p: Plan, at: int, rows: int, start: int, end: int, fan_in: int) -> None:
-    memory, taps, places, weights, leaks = p.memory, p.taps, p.places, p.weights, p.leaks
+    taps, places, weights, leaks = p.taps, p.places, p.weights, p.leaks
     gains, biases, activations, tables = p.gains, p.biases, p.activations, p.tables
     counts, responses, overlaps, products = p.counts, p.responses, p.overlaps, p.products
     stride, spare = uint64(p.stride), p.spare_bits & 15
+    kept = -1 << spare
     for t in range(rows):
-        now = uint64(at) + uint64(t) * stride
+        now = p.memory[at + t * p.stride :]
         if p.stochastic:
             for i in range(uint64(start), uint64(end)):
                 ones = uint64(0)
                 for k in range(fan_in):
-                    ones += counts[
-                        i, k, uint64(np.uint16(memory[now + taps[i, k]])) >> uint64(spare)
-                    ]
+                    ones += counts[i, k, _top(now[taps[i, k]], spare)]
                 if products[i]:
-                    factor, state = memory[now + taps[i, 0]], memory[now + taps[i, 1]]
-                    ones = _product(overlaps, factor, state, weights[i, 1], spare)
-                place = now + places[i]
-                memory[place] = blend(memory[place - stride], responses[i, ones], leaks[i])
+                    ones = _product(
+                        overlaps, now[taps[i, 0]], now[taps[i, 1]], weights[i, 1], spare
+                    )
+                state = responses[i, ones]
+                if leaks[i] < NO_LEAK:
+                    state = blend(now[places[i] - stride], state, leaks[i])
+                now[places[i]] = state
             continue
         for i in range(uint64(start), uint64(end)):
             total = 0
             for k in range(fan_in):
-                total += weights[i, k] * memory[now + taps[i, k]]
+                total += weights[i, k] * now[taps[i, k]]
             mean = total >> STATE_BITS - 1 << spare
             if products[i]:
-                mean = mean * memory[now + taps[i, 0]] >> STATE_BITS - 1 >> spare << spare
-            response = activate(mean, gains[i], biases[i], tables[activations[i]])
-            place = now + places[i]
-            memory[place] = blend(memory[place - stride], response, leaks[i]) >> spare << spare
+                mean = mean * now[taps[i, 0]] >> STATE_BITS - 1 & kept
+            state = activate(mean, gains[i], biases[i], tables[activations[i]])
+            if leaks[i] < NO_LEAK:
+                state = blend(now[places[i] - stride], state, leaks[i])
+            now[places[i]] = state & kept
 
 
-@compiled
+@borrowing
 def _step_untabulated(p: Plan, at: int, rows: int) -> None:
     memory, taps, weights, (high, low) = p.memory, p.taps, p.weights, p.halves
     gains, biases, activations, leaks, tables = p.gains, p.biases, p.activations, p.leaks, p.tables
@@ -153,7 +177,7 @@ def _step_untabulated(p: Plan, at: int, rows: int) -> None:
             memory[place] = blend(memory[place - stride], response, leaks[i])
 
 
-@compiled
+@borrowing
 def _step_noisy(p: Plan, at: int, rows: int) -> None:
     memory, length, (data, select) = p.memory, p.counts.shape[2], p.noise
     neurons, per_weight = p.nodes - p.channels, length // (len(p.overlaps) - 1)
@@ -176,54 +200,63 @@ def _step_noisy(p: Plan, at: int, rows: int) -> None:
             memory[place] = blend(memory[place - p.stride], response, p.leaks[i])
 
 
-@compiled
+@borrowing
 def _sweep(p: Plan, at: int, rows: int, start: int, end: int) -> None:
-    memory, spare, totals = p.memory[at:], p.spare_bits & 15, np.empty(rows, np.int32)
+    """Each pass is simple enough for the compiler to vectorise, but for those that read tables."""
+    memory, totals, knots = p.memory[at:], p.scratch[0, :rows], p.scratch[1, :rows]
+    kept = np.int16(-1 if p.stochastic else -1 << p.spare_bits)
     for i in range(start, end):
-        states, leak = memory[p.places[i] :], p.leaks[i]
-        if p.stochastic:
-            _sweep_streams(p, i, memory, totals)
-            responses = p.responses[i]
-            for t in range(rows):
-                states[t] = responses[np.uint32(totals[t])]
+        states, leak = memory[p.places[i] :], np.int64(p.leaks[i])
+        if p.stochastic and p.taps.shape[1] == 3 and p.spare_bits == 8:  # as constants, again
+            _sweep_streams(p, i, memory, rows, 3, 8)
+        elif p.stochastic:
+            _sweep_streams(p, i, memory, rows, p.taps.shape[1], p.spare_bits & 15)
         else:
             _sweep_fixed(p, i, memory, totals)
-            gain, bias, table = p.gains[i], p.biases[i], p.tables[p.activations[i]]
+            pairs = p.knot_pairs[p.activations[i]]
             for t in range(rows):
-                states[t] = activate(totals[t], gain, bias, table)
-        kept = -1 if p.stochastic else -1 << spare
-        if leak < 256 or kept != -1:
+                knots[t] = pairs[np.uint32(totals[t] >> SEGMENT_BITS)]
+            whole = kept if leak == NO_LEAK else np.int16(-1)
+            for t in range(rows):
+                states[t] = between(np.int16(knots[t]), knots[t] >> 16, totals[t]) & whole
+        if leak < NO_LEAK:
             state = np.int64(p.memory[at + p.places[i] - 1])
             for t in range(rows):
                 states[t] = state = blend(state, states[t], leak) & kept
 
 
 @inlined
-def _sweep_streams(p: Plan, i: int, memory: Ints, ones: Ints) -> None:
-    taps, spare = p.taps[i], p.spare_bits & 15
-    if p.products[i]:
-        factors, states, weight = memory[taps[0] :], memory[taps[1] :], p.weights[i, 1]
-        for t in range(len(ones)):
-            ones[t] = _product(p.overlaps, factors[t], states[t], weight, spare)
-        return
-    ones[:] = 0
+def _sweep_fixed(p: Plan, i: int, memory: Ints, totals: Ints) -> None:
+    """Leaves each row's place in the table."""
+    taps, gain, bias, spare = p.taps[i], p.gains[i], p.biases[i], p.spare_bits & 15
+    totals[:] = 0
     for k in range(len(taps)):
-        states, counts = memory[taps[k] :], p.counts[i, k]
-        for t in range(len(ones)):
-            ones[t] += counts[uint64(np.uint16(states[t])) >> uint64(spare)]
+        states, weight = memory[taps[k] :], p.weights[i, k]
+        for t in range(len(totals)):
+            totals[t] += weight * states[t]
+    if p.products[i]:
+        factors = memory[taps[0] :]
+        for t in range(len(totals)):
+            totals[t] = np.int32((totals[t] >> STATE_BITS - 1) * factors[t])
+    for t in range(len(totals)):
+        totals[t] = table_place(totals[t] >> STATE_BITS - 1 << spare, gain, bias)
 
 
 @inlined
-def _sweep_fixed(p: Plan, i: int, memory: Ints, means: Ints) -> None:
-    taps, spare = p.taps[i], p.spare_bits & 15
-    means[:] = 0
-    for k in range(len(taps)):
-        states, weight = memory[taps[k] :], p.weights[i, k]
-        for t in range(len(means)):
-            means[t] += weight * states[t]
-    for t in range(len(means)):
-        means[t] = means[t] >> STATE_BITS - 1 << spare
+def _sweep_streams(p: Plan, i: int, memory: Ints, rows: int, fan_in: int, spare: int) -> None:
+    taps, counts, responses, states = p.taps[i], p.counts[i], p.responses[i], memory[p.places[i] :]
+    a, b, c = memory[taps[0] :], memory[taps[1 % fan_in] :], memory[taps[2 % fan_in] :]
     if p.products[i]:
-        factors = memory[taps[0] :]
-        for t in range(len(means)):
-            means[t] = means[t] * factors[t] >> STATE_BITS - 1 >> spare << spare
+        for t in range(rows):
+            states[t] = responses[_product(p.overlaps, a[t], b[t], p.weights[i, 1], spare)]
+    elif fan_in == 3:
+        of_a, of_b, of_c = counts[0], counts[1], counts[2]
+        for t in range(rows):
+            ones = of_a[_top(a[t], spare)] + of_b[_top(b[t], spare)] + of_c[_top(c[t], spare)]
+            states[t] = responses[ones]
+    else:
+        for t in range(rows):
+            ones = uint64(0)
+            for k in range(fan_in):
+                ones += counts[k, _top(memory[uint64(t) + taps[k]], spare)]
+            states[t] = responses[ones]

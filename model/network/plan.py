@@ -32,6 +32,7 @@ class Plan(NamedTuple):
     stride: int
     room: int
     memory: Ints
+    scratch: Ints
     clock: Ints
     """The present row's place, and the rows since the sequence began."""
     homes: Ints
@@ -47,6 +48,8 @@ class Plan(NamedTuple):
     leaks: Ints
     activations: Ints
     tables: Ints
+    knot_pairs: Ints
+    """The tables again, with each knot's successor in its high half."""
     overlaps: Ints
     counts: Ints
     responses: Ints
@@ -93,6 +96,7 @@ def plan(reservoir: Reservoir, *, stepwise: bool = False) -> Plan:
         stride,
         room,
         np.zeros((r.nodes + 1) * pitch + (depth + room) * stride, np.int16),
+        np.zeros((2, room), np.int32),
         np.zeros(2, np.int64),
         homes,
         reach[:-1],
@@ -106,6 +110,7 @@ def plan(reservoir: Reservoir, *, stepwise: bool = False) -> Plan:
         leaks,
         activations.astype(np.uint32),
         tables,
+        tables[:, 1:] << 16 | tables[:, :-1] & 0xFFFF,
         *_tabulated(arithmetic, weights, (gains, biases, activations, tables)),
     )
 
