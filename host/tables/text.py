@@ -20,7 +20,7 @@ from .table import Table, column_kind
 
 HEAD_LINES, FOOTER_LINES, MAX_COLUMNS = 3000, 200, 1 << 16
 MISSING_CELLS = sorted({form(cell) for cell in MISSING for form in (str, str.upper)} | {"NaN"})
-_MAYBE_NO_ROW = re.compile(r"\n(?:[\s#`=_+|:]|---)")
+_MAYBE_NO_ROW = re.compile(r"\n *+(?:[\s#`=_+|:]|---)")
 _STAMP = re.compile(r"^(\d\d:\d\d:\d\d\.\d{3}) -> ", re.MULTILINE)
 _PAIR = re.compile(r"([^\W\d][\w ()/°%]*?) ?[:=] ?([-+]?(?:\d[\d.]*(?:e[-+]?\d+)?|nan))[,;\s]*")
 
