@@ -16,7 +16,7 @@ def in_file_order(
 ) -> tuple[np.ndarray, list[str], dict[str, list[Any]]]:
     """Results as their rows stood in the file, with each one's file, and its time and sequence.
 
-    A sequence's result has the time of its first row.
+    A named sequence's result has the time of its first row.
     """
     lengths = [len(sequence) for sequence in data.inputs]
     files = (
@@ -26,7 +26,8 @@ def in_file_order(
         return results, files, {}
     keys, rows = data.origin.keys, data.origin.rows
     if per_sequence:
-        keys = keys.iloc[rows[np.cumsum(lengths) - lengths]]
+        keyed = data.roles and data.roles.sequence
+        keys = keys.iloc[rows[np.cumsum(lengths) - lengths], slice(None if keyed else 0)]
     else:
         results = results[np.argsort(rows, kind="stable")]
     return results, files, {name: column.tolist() for name, column in keys.items()}

@@ -63,6 +63,22 @@ def unpacked(numbers: Floats) -> Floats | None:
     return month_start(year, month) + (day - 1) * DAY + clock
 
 
+def repacked(numbers: Floats, order: str | None) -> list[Floats]:
+    """Dates like 240131, 31012024 or 013124 as seconds, in each order that they could have."""
+    size, ways = 100 if numbers.max() < 1e6 else 10_000, []
+    for way in [order] if order else DATE_ORDERS:
+        if way == "ymd":
+            year, (month, day) = numbers // 10_000, divmod(numbers % 10_000, 100)
+        else:
+            year, (month, day) = (
+                numbers % size,
+                divmod(numbers // size, 100)[:: -1 if way == "dmy" else 1],
+            )
+        year = LATEST_YEAR - (LATEST_YEAR - year) % 100 if size == 100 else year
+        ways.append(unpacked(year * 10_000 + month * 100 + day))
+    return [way for way in ways if way is not None]
+
+
 def packed_clock(numbers: Any) -> Floats | None:
     """Numbers like 235959.5 as seconds."""
     hours, minutes, seconds = numbers // 10**4, numbers // 100 % 100, numbers % 100

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bitpond.host.tables.names import GROUP, IDENTIFIER, SEQUENCE, named
+from bitpond.host.tables.names import GROUP, IDENTIFIER, SEQUENCE, SUBJECT, named
 from bitpond.host.tables.table import Table
 from bitpond.model import InputError
 from bitpond.model.base.spec import Floats, Ints
@@ -42,7 +42,7 @@ def explained(
     """
     free = [n for n in table.kinds if n not in (*columns, *taken, *(time.columns if time else ()))]
     groups = [name for name in free if named(GROUP, name) or named(IDENTIFIER, name)]
-    for name in groups * bool(columns):
+    for name in groups if columns else [n for n in groups if named(SUBJECT, n) and not time]:
         finer = _keys(table, [*columns, name] if table.cells[name].notna().all() else columns)
         in_runs = np.count_nonzero(np.diff(finer)) == finer.max()
         if in_runs and _keys(table, columns).max() < finer.max() < len(table) / 2:

@@ -10,10 +10,12 @@ from bitpond.host.tables.cells import NUMERIC
 from bitpond.host.tables.choices import Choices, is_none
 from bitpond.host.tables.names import (
     CALENDAR,
+    CLOCK,
     COUNTER,
     GROUP,
     IDENTIFIER,
     LABEL,
+    SUBJECT,
     named,
     no_column,
     same_name,
@@ -194,21 +196,25 @@ def _why_unused(table: Table, order: Order, name: str) -> str | None:
         return None
     if kind not in NUMERIC:
         return {"missing": "empty", "date": "dates or times", "text": "text"}[kind]
-    known = table.values(name)[~np.isnan(table.values(name))]
+    values = table.values(name)
+    known = values[~gaps] if (gaps := np.isnan(values)).any() else values
     if len(known) < NEARLY_EMPTY * len(table):
         return "nearly empty" if len(known) else "empty"
     if len(known) > 1 and known.min() == known.max() and np.isfinite(known[0]):
         return "constant"
     if len(table.kinds) == 1:  # a lone ramp is a signal, and so is a `time` that varies
-        steps = np.sign(np.diff(known))
+        lone = named(CLOCK, name) or named(COUNTER, name)
         return (
-            "counts time" if named(COUNTER, name) and abs(steps.sum()) == len(steps) > 0 else None
+            "a counter"
+            if lone and abs(np.sign(np.diff(known)).sum()) == len(known) - 1 > 0
+            else None
         )
-    if named(CALENDAR, name) or (kind == "number" and counts(table, name)):
-        return "counts time or rows"
-    whole = not (known[np.isfinite(known)] % 1).any()
+    if named(CALENDAR, name) or (kind == "number" and counts(table, name, order.rows)):
+        return "a counter"
     grouping = named(GROUP, name) and len(order.starts) > 1 and _steady(table, order, name)
-    return "an identifier" if whole and (named(IDENTIFIER, name) or grouping) else None
+    if named(IDENTIFIER, name) or named(SUBJECT, name) or grouping:
+        return "an identifier" if (known == np.rint(known)).all() else None
+    return None
 
 
 def _signals(table: Table, unused: dict[str, str | None]) -> list[str]:
@@ -216,7 +222,7 @@ def _signals(table: Table, unused: dict[str, str | None]) -> list[str]:
     for reasons in ([None], ["nearly empty"], ["constant"]):
         if names := [name for name, why in unused.items() if why in reasons]:
             return names
-    listed = ", ".join(f"{name!r} is {why}" for name, why in list(unused.items())[:8])
+    listed = ", ".join(f"{name!r}: {why}" for name, why in list(unused.items())[:8])
     raise InputError(
         f"{table.source} has only columns that count time or hold no signal"
         f"{f' ({listed})' * bool(listed)}: name a signal with --inputs"

@@ -57,8 +57,8 @@ class Stream:
         for lines in self._arrivals:
             self._head += lines
             if (keys := self._keys_in_head()) is not None:
-                self._keys = keys
-                return keys
+                self._keys = keys * (not self.blank_ends or any(map(self._is_sequence, keys)))
+                return self._keys
         raise self._settle() or InputError(f"{SOURCE} is empty")
 
     def batches(self) -> Iterator[Batch]:
@@ -75,6 +75,9 @@ class Stream:
         for lines in self._arrivals:
             yield from self._read(lines)
         yield self._batch(ends=True)
+
+    def _is_sequence(self, name: str) -> bool:
+        return bool(same_name(getattr(self, "_found", self.roles).sequence, name))
 
     def _lines(self) -> Iterator[list[str]]:
         encoding, rest = self.choices.encoding or "utf-8-sig", ""

@@ -3,31 +3,43 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bitpond.host.tables.cells import MONTH
-from bitpond.host.tables.names import COUNTER, TIME, named, stem
+from bitpond.host.tables.names import CLOCK, COUNTER, TIME, named, stem
 from bitpond.host.tables.table import Table
 from bitpond.model import InputError
 from bitpond.model.base.spec import Floats
 
-from .dates import DAY, HOUR, MINUTE, is_time_of_day, month_start, packed_clock, readings, unpacked
+from .dates import (
+    DAY,
+    HOUR,
+    MINUTE,
+    is_time_of_day,
+    month_start,
+    packed_clock,
+    readings,
+    repacked,
+    unpacked,
+)
 
 MOSTLY = 0.85
 _PARTS = {  # the names, the range, the seconds in one, and what it may follow
     "year": (r"years?|yyyy|yy|yr|jahr", 0, 9999, 365 * DAY, ()),
     "quarter": (r"quarter|qtr", 1, 4, 91 * DAY, ("year",)),
-    "month": (r"month|mon?|mm|monat", 1, 12, 31 * DAY, ("year",)),
+    "month": (r"month|mon?|mm?|monat", 1, 12, 31 * DAY, ("year",)),
     "week": (r"week", 0, 53, 7 * DAY, ("year",)),
-    "day": (r"day( of \w+)?|dd|dy|doy|jday|tag", 0, 366, DAY, ("year", "month")),
-    "hour": (r"hour|hh|hr|stunde", 0, 24, HOUR, ("day", "date")),
-    "minute": (r"minute|min|mn|mi|mm", 0, 59, MINUTE, ("hour",)),
-    "second": (r"seconds?|sec|ss", 0, 60, 1, ("minute",)),
+    "day": (r"day( of \w+)?|dd?|dy|doy|jday|tag", 0, 366, DAY, ("year", "month")),
+    "hour": (r"hour|hh?|hr|stunde", 0, 24, HOUR, ("day", "date")),
+    "minute": (r"minute|min|mn|mi|mm?", 0, 59, MINUTE, ("hour",)),
+    "second": (r"seconds?|sec|ss?", 0, 60, 1, ("minute",)),
     "millisecond": (r"milliseconds?|ms|msec", 0, 999, 1e-3, ("second", "clock")),
 }
 _UNNAMED = ("year", "month", "day", "hour", "minute", "second")
+_DATES = ("date", "datum")
 _ROUNDS = {"month": 12 * 31 * DAY, "day": 31 * DAY, "hour": DAY}
 
 
@@ -78,24 +90,22 @@ def told_time(table: Table, columns: Sequence[str], dates: str | None) -> Time:
     return replace(time, loose=time.loose and len(columns) == 1 and _part(columns[0]) in _ROUNDS)
 
 
-def counts(table: Table, name: str) -> bool:
-    """Whether a column of numbers only counts time or rows, by its name and by its steps."""
+def counts(table: Table, name: str, rows: Any = slice(None)) -> bool:
+    """Whether a column of numbers only counts time or rows, by its name and its steps in `rows`."""
     if named(TIME, name):
         return True
-    values = table.values(name)
-    if named(COUNTER, name) or (table.has_header and name == "column1"):
-        return _rises(table, name) and (_repeats(values) < 0.5 or evenness(values) > MOSTLY)
-    steps = _steps(values[:1000])
-    if len(steps) < 7 or table.form["format"] == "recording":
+    values, first = table.values(name), _first_filled(table) == name
+    if named(CLOCK, name) or named(COUNTER, name) or (table.has_header and name == "column1"):
+        values = values[rows]
+        likely = (named(CLOCK, name) or (first and name != "T")) and _repeats(values) < 0.5
+        return _trend(values) >= MOSTLY and (likely or evenness(values) > MOSTLY)
+    values = values[rows[:1000] if isinstance(rows, np.ndarray) else slice(1000)]
+    if len(steps := _steps(values)) < 7 or table.form["format"] == "recording":
         return False
-    step, first = np.median(steps), _first_filled(table) == name
-    even = np.mean(np.isclose(steps, step, rtol=0.02, atol=0)) > MOSTLY
-    if first and step and even:
-        return bool(step > 0 or not table.has_header)
-    stamps = 1 <= values[0] / 1e9 / 1000 ** (np.log10(max(abs(values[0]), 1)) // 3 - 3) < 2.2
-    if first and stamps and values[0] >= 1e9:  # since 1970, in seconds or their thousandths
-        return _rises(table, name)
-    return bool(np.mean(steps == 1) > 0.95 and not (values[:1000] % 1).any())
+    step = np.median(steps)
+    if not step or np.mean(np.isclose(steps, step, rtol=0.02, atol=0)) <= MOSTLY:
+        return False
+    return bool((step > 0 or not table.has_header) if first else step == 1 and _whole(values))
 
 
 def evenness(values: Floats) -> float:
@@ -109,31 +119,34 @@ def _root(table: Table, names: list[str], dates: str | None) -> Time | None:
     numbers = [name for name in names if table.kinds[name] == "number"]
     written = [name for name in names if table.kinds[name] == "date"]
     clocks = [name for name in written if _is_clock(table, name)]
-    parts = {part: [name for name in numbers if _part(name) == part] for part in _PARTS}
-    years = parts["year"] or [n for n in numbers[:1] if _starts_calendar(table, n)]
-    timed = sorted((n for n in numbers if named(TIME, n)), key=lambda n: stem(n) != "date")
-    shuffled = (n for n in numbers if stem(n) in ("t", "ts") and _is_grid(table.values(n)))
-    counters = (n for n in sorted(numbers, key=_rank) if _rank(n) < 3 or n == _first_filled(table))
+    parts = {
+        part: [n for n in numbers if _holds_part(table, n, part)] for part in ("year", *_ROUNDS)
+    }
+    years = parts["year"] or [name for name in numbers if _starts_calendar(table, name)]
+    timed = [name for name in numbers if named(TIME, name)]
+    shuffled = (n for n in numbers if n in ("t", "ts") and _is_grid(table.values(n)))
+    counters = [n for n in numbers if named(COUNTER, n) or n == _first_filled(table)]
+    sure = {*written, *years, *timed}  # even if they never change
     for group in (
         [name for name in written if name not in clocks],
-        [name for name in timed if stem(name) == "date"],
+        [name for name in timed if stem(name) in _DATES],
         years,
         (name for name in numbers if _is_packed(table, name)),
         clocks,
         timed,
-        (name for name in counters if counts(table, name)),
+        (name for name in numbers if named(CLOCK, name) and counts(table, name)),
+        (name for name in numbers if _is_epoch(table.values(name))),
+        (name for name in sorted(counters, key=lambda n: stem(n) != "t") if counts(table, name)),
         shuffled,
         parts["month"] + parts["day"] + parts["hour"],
     ):
         for name in group:
             if np.mean(table.cells[name].notna()) > 0.5:
                 time = _start(table, name, dates, year=name in years)
-                if name in written and np.isnan(time.values).mean() > 0.5:
-                    table.notes.append(
-                        f"the dates in {name!r} are not understood, so order nothing"
-                    )
-                elif np.ptp(time.values) or name in years or name in written or name in timed:
+                if not np.isnan(time.values).any() and (np.ptp(time.values) or name in sure):
                     return time
+    for name in (n for n in names if n in written or (table.kinds[n] == "text" and named(TIME, n))):
+        table.notes.append(f"the times in {name!r} are not understood: rows keep the file's order")
     return None
 
 
@@ -149,15 +162,18 @@ def _start(table: Table, name: str, dates: str | None, year: bool) -> Time:
     if (year or part == "year") and not (values % 1).any() and np.abs(values).max() < 1e4:
         full = values + 100 * (values < 50) if values.max() < 100 < np.ptp(values) * 2 else values
         return Time((name,), month_start(full, 1), "year", dated=True)
+    if _is_packed(table, name):
+        part = None
     if part in _ROUNDS:
         return Time((name,), values * _PARTS[part][3], part, period=_ROUNDS[part], loose=True)
     if (seconds := unpacked(values)) is not None and evenness(seconds) >= evenness(values):
         return Time((name,), seconds, "clock" if (seconds % DAY).any() else "date", dated=True)
+    if stem(name) in _DATES and _whole(values):  # packed another way, or a count of days
+        ways = [values * DAY, *repacked(values, dates)]
+        return Time((name,), max(ways, key=_usual_share), "date", dated=True)
     for clock in (packed_clock(values), packed_clock(values * 100)):
         if clock is not None and _usual_share(clock) > _usual_share(values):
             return Time((name,), clock, "clock", period=DAY)
-    if stem(name) == "date" and not (values % 1).any():  # a spreadsheet's count of days
-        return Time((name,), values * DAY, "date", dated=True)
     return Time((name,), values, "count", dated=bool(values.min() > 1e9), period=_midnight(values))
 
 
@@ -174,11 +190,13 @@ def _refined(table: Table, time: Time, name: str, told: bool) -> Time | None:
             return None
         values = time.values + _checked(table, name, _written(table, name, None))
         return replace(time, columns=columns, values=values, finest="clock")
-    values = _months(table, name) if _part(name) == "month" else table.values(name)
+    values = _numbered(table, name)
     if not np.isfinite(values).all():
         return None
     position = list(table.kinds).index
-    follows = told or (not table.has_header and position(name) == position(time.columns[-1]) + 1)
+    beside = position(name) == position(time.columns[-1]) + 1
+    by_values = not table.has_header or _starts_calendar(table, time.columns[0])
+    follows = told or (beside and by_values and not (table.has_header and _part(time.columns[0])))
     unnamed = dict(zip(("date", *_UNNAMED), ("hour", *_UNNAMED[1:]), strict=False)).get(time.finest)
     matching = [p for p in _PARTS if re.fullmatch(_PARTS[p][0], stem(name))]
     for part in matching or ([unnamed] if follows and unnamed else []):
@@ -201,7 +219,10 @@ def _refined(table: Table, time: Time, name: str, told: bool) -> Time | None:
 
 def _written(table: Table, name: str, dates: str | None) -> Floats:
     """Of the ways to read 01/02, one that keeps the rows in order, or else that is even."""
-    found = readings(table.cells[name], dates)
+    column = table.cells[name]
+    if _with_colons(table, name, first := str(column.iloc[0])) != first:
+        column = column.str.replace(".", ":")
+    found = readings(column, dates)
     if np.isnan(next(iter(found.values()))).mean() > 0.5 and not dates:
         return next(iter(found.values()))
     ways = sorted(found.values(), key=lambda way: (-_trend(way), np.nansum(np.abs(np.diff(way)))))
@@ -229,11 +250,13 @@ def _checked(table: Table, name: str, values: Floats) -> Floats:
     return values
 
 
-def _months(table: Table, name: str) -> Floats:
-    if table.kinds[name] != "text":
-        return table.values(name)
+def _numbered(table: Table, name: str) -> Floats:
+    """A column's numbers, with those of months and quarters that are written as Jan or Q1."""
+    if table.kinds[name] != "text" or _part(name) not in ("month", "quarter"):
+        return table.values(name) if table.kinds[name] == "number" else np.full(1, np.nan)
     codes, cells = table.codes(name)
     numbers = {month: n for n, month in enumerate(re.findall(r"\w{3}", MONTH), 1)}
+    numbers |= {f"q{n}": n for n in range(1, 5)}
     return np.array([*(numbers.get(cell[:3].lower(), np.nan) for cell in cells), np.nan])[codes]
 
 
@@ -247,19 +270,46 @@ def _coarseness(name: str) -> int:
 
 def _is_packed(table: Table, name: str) -> bool:
     values = table.values(name)
-    return bool(values.min() > 1e7 and np.isfinite(values).all() and unpacked(values) is not None)
+    return bool(
+        values[0] > 1e5 and _whole(values) and np.ptp(values) and unpacked(values) is not None
+    )
 
 
-def _rank(name: str) -> int:
-    """Names of times come before names of row numbers."""
-    if not named(COUNTER, name):
-        return 3
-    return 1 if re.search(r"time|date|^ts?$|sec|^ms$|epoch|elapsed|utc|tick", stem(name)) else 2
+def _is_epoch(values: Floats) -> bool:
+    """Whether these are seconds since 1970, or their thousandths and so on, from 2001 to 2039."""
+    if not 1e9 <= values[0] < 1e19:
+        return False
+    scaled = values / 1000 ** (np.log10(values[0]) // 3 - 3)
+    return bool(scaled.min() >= 1e9 and scaled.max() < 2.2e9 and _trend(values) > 0.99)
+
+
+def _holds_part(table: Table, name: str, part: str) -> bool:
+    """Whether a column can begin a time. A short name may be a signal's, as HR is."""
+    if _part(name) != part:
+        return False
+    values, (_, low, high, *_) = table.values(name), _PARTS[part]
+    if stem(name).removesuffix("s") == part:
+        return True
+    steps = _steps(values)
+    ticking = np.mean(np.abs(steps[steps != 0]) == 1) > 0.5 if steps.any() else part == "year"
+    steady = not steps.any() or _trend(values) >= MOSTLY
+    fits = _whole(values) and low <= values.min() and values.max() <= high
+    return bool(fits and (_holds_years(table, name) or (ticking and steady)))
+
+
+def _whole(values: Floats) -> bool:
+    return bool(np.isfinite(values).all() and (values == np.rint(values)).all())
 
 
 def _is_clock(table: Table, name: str) -> bool:
     column = table.cells[name]
-    return is_time_of_day(str(column.loc[column.first_valid_index()]))
+    return is_time_of_day(_with_colons(table, name, str(column.loc[column.first_valid_index()])))
+
+
+def _with_colons(table: Table, name: str, cell: str) -> str:
+    """Beside a date, a time like 18.30.00 is no date itself."""
+    dotted = stem(name) == "time" and [*table.kinds.values()].count("date") > 1
+    return re.sub(r"^(\d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3", cell) if dotted else cell
 
 
 def _has_clock(table: Table, names: list[str], time: Time) -> bool:
@@ -273,11 +323,16 @@ def _holds_years(table: Table, name: str) -> bool:
 
 
 def _starts_calendar(table: Table, name: str) -> bool:
-    """Whether a table without names begins with years and months."""
-    names = list(table.kinds)
-    if table.has_header or len(names) < 3 or name != names[0] or not _holds_years(table, name):
+    """Whether a column holds years, whatever its name, and the next one holds months."""
+    after = list(table.kinds)[list(table.kinds).index(name) + 1 :]
+    if len(after) < 2 or not 1600 <= table.values(name)[0] <= 2200 or not _holds_years(table, name):
         return False
-    return bool(np.isin(table.values(names[1]), range(1, 13)).all())
+    months = np.isin(table.values(after[0]), range(1, 13)).all()
+    return bool(
+        months
+        and np.diff(np.unique(table.values(name))).max(initial=1) == 1
+        and _repeats(table.values(name)) > 0.7
+    )
 
 
 def _first_filled(table: Table) -> str | None:

@@ -15,13 +15,32 @@ NUMERIC = ("number", "quantity", "flag")
 """A quantity is a number with a unit after it, and a flag is true or false."""
 
 MISSING = frozenset(
-    ["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "-", "--", "?"]
+    [
+        "",
+        "na",
+        "n/a",
+        "#n/a",
+        "<na>",
+        "nan",
+        "-nan",
+        "nat",
+        "null",
+        "none",
+        "-",
+        "--",
+        "---",
+        "?",
+        "n.a.",
+        "missing",
+    ]
 )
 FLAGS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "on": 1.0, "off": 0.0}
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DECORATION = re.compile(r"\s*[$€£¥%]\s*|(?<![.,]\d)(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 _NUMBER = re.compile(r"[-+]?([\d.,]*\d[.,]?(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
-_QUANTITY = re.compile(r"([-+\u2212]?[\d.,]*\d(?:[eE][-+]?\d+)?)\s?((?:°|[^\W\d_]){1,7}(?:/\w+)?)")
+_QUANTITY = re.compile(
+    r"([-+\u2212]?[\d.,]*\d(?:[eE][-+]?\d+)?)\s?((?:[°%]|[^\W\d_]){1,7}(?:\d?/\w+)?)"
+)
 _DATE = re.compile(
     r"(\w+,?\s)?(\d{1,4}([-/.])\d\d?\3\d{1,4}(?![.\d])|\d{4}[-/m]\d\d?$|\d\d?/\d{4}$|\d+:\d\d"
     rf"|\d{{4}}[- ]?(q\d|w\d\d)|q\d[- ]\d{{4}}|\d{{8}}[t _]\d\d"

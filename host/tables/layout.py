@@ -21,7 +21,8 @@ _COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]?([,;\t]|$))")
 _UNIT = re.compile(
     r"[\[(].*[\])]|[munµk]?(s|v|a|hz|g|m|w|wh|pa|n|l)(/\w+)?|(milli)?(sec(ond)?|volt|amp|watt)s?"
     r"|.*[°%].*|deg\w*( ?[cf])?|[cfk]|celsius|kelvin|percent|[hk]pa|m?bar|psi|rpm|ppm|db\w?|utc|ts"
-    r"|rn|yr|mo|dy|hr|mn|[ymdhs]{2,4}([-/.: ]+[ymdhs]{2,4})+|units?|avg|smp|tot|-",
+    r"|rn|yr|mo|dy|hr|mn|[ymdhs]{2,4}([-/.: ]+[ymdhs]{2,4})+|units?"
+    r"|float\d*|double|int(eger)?\d*|string|counts|avg|smp|tot|-",
     re.IGNORECASE,
 )
 _PROSE = frozenset(["of", "in", "the", "from", "for", "and", "at", "on", "by", "with", "to", "is"])
@@ -156,6 +157,9 @@ def _layout(
         kinds = ["number" if kind == "missing" else kind for kind in kinds]  # they start later
     first = plain[0] if header else _first_row(lines, plain, separator, kinds)
     above = {n: _names(lines[n], separator, width) for n in lines if n < first}
+    if separator == SPACES and kinds[:2] == ["date", "date"]:  # one name may stand for both
+        short = (n for n, row in above.items() if len(row) == width - 1 and named(TIME, row[0]))
+        above |= {n: ["date", "time", *above[n][1:]] for n in short}
     if header and header not in above:
         raise InputError(f"line {header}, which --header names, holds no names")
     if header:  # units may follow it
@@ -177,13 +181,15 @@ def _first_row(lines: dict[int, str], plain: list[int], separator: str, kinds: l
 
     filled = max(c for c, kind in enumerate(kinds) if kind != "missing") + 1
 
+    fractions = any(re.match(r"-?\d+\.\d", lines[n]) for n in plain[:3])
+
     def is_data(n: int) -> bool:
         row, top = split(lines[n], separator), n == plain[0]
         if len(kinds) == 1 and not top and re.search(r"^#|\d[.,\uff0e]\d+$", lines[n]):
             return True
         if all(kind_of(cell) == "missing" for cell in row):
             return any(row) or not top
-        if named(TIME, row[0]) or _numbered(row):
+        if named(TIME, row[0]) or (top and _numbered(row) and (fractions or not row[0])):
             return False
         if len(row) < filled:
             return not top and kind_of(row[0]) == kinds[0] != "text"
@@ -228,6 +234,7 @@ def _header(
 ) -> tuple[int | None, list[str]]:
     """The line that has the names, among titles, units and remarks, and those names."""
     width, used = len(kinds), [c for c, kind in enumerate(kinds) if kind != "missing"]
+    dates = [c for c in used if kinds[c] == "date"]
 
     def could_be(n: int) -> bool:
         row, remark = above[n], bool(_COMMENT.match(lines[n]))
@@ -245,8 +252,12 @@ def _header(
     if not found:
         return None, []
     n = found.pop()
-    while found and found[-1] == n - 1 and (_is_units(above[n]) or _repeats(above[n], used)):
+    while found and found[-1] == n - 1:
         upper = above[found[-1]]
+        timed = [any(named(TIME, row[c]) for c in dates) for row in (upper, above[n])]
+        described = timed == [True, False] and all(upper[c] for c in used)
+        if not (described or _is_units(above[n]) or _repeats(above[n], used)):
+            break
         if _repeats(upper, used) and not _is_units(above[n]):  # as Close,Close over A,B
             return n, [f"{a} {b}".strip() for a, b in zip(upper, above[n], strict=False)]
         if not _is_units(upper) or len(found) > 1:
@@ -280,8 +291,9 @@ def _repeats(row: list[str], used: list[int]) -> bool:
 
 
 def _numbered(row: list[str]) -> bool:
-    """Whether this is the header that pandas writes for an index and columns without names."""
-    return len(row) > 1 and row == ["", *map(str, range(len(row) - 1))]
+    """Whether this is the header that pandas writes for columns without names."""
+    numbers = [str(n) for n in range(len(row))]
+    return (len(row) > 1 and row == ["", *numbers[:-1]]) or (len(row) > 2 and row == numbers)
 
 
 def _mostly(flags: list[bool]) -> bool:

@@ -8,16 +8,25 @@ from bitpond.model import InputError
 TIME = re.compile(
     r"time( ?stamp)?|date( ?time)?|step|millis|micros|unix( ?time(stamp)?)?|zeit|datum"
 )
-COUNTER = re.compile(
-    r"(\w+ )*(time( ?stamp)?|date( ?time)?|index|idx|count(er)?|ticks?)|time \w+|ts?|samples?( no)?"
-    r"|n|no|nr|#|id|row|frame|seq|sec(ond)?s?|ms|epoch|elapsed|utc|unnamed: 0"
+CLOCK = re.compile(
+    r"(\w+ )*(time( ?stamp)?|date( ?time)?|ticks?)|time \w+|\w+ at|ts|ds|sec(ond)?s?|ms|epoch"
+    r"|elapsed|utc|stamp|created|when|m?jd"
 )
-"""Columns so named count time or rows if they keep rising or falling."""
+"""Columns so named give the time if they keep rising or falling."""
+COUNTER = re.compile(
+    r"(\w+ )*(index|idx|counter)|t|n|no|nr|#|id|row|frame|seq|cycle|count|period|unnamed: 0"
+    r"|(samples?|record|packet)( n[or])?"
+)
+"""These might be signals too, so they must also step evenly or come first."""
 CALENDAR = re.compile(r"years?|quarter|month|week(day)?|day( of \w+)?|hour|minute")
 SEQUENCE = re.compile(r"(sequence|seq|case|trial|recording)( ?(id|no))?")
+SUBJECT = re.compile(
+    r"(subject|participant|patient|person|user|session|run|series|experiment|unique)"
+    r"( ?(id|no|nr|number))?"
+)
 GROUP = re.compile(
-    r"(subject|participant|patient|person|user|session|run|series|device|sensor|station|store|site"
-    r"|machine|engine|unit|node|channel|experiment|batch|rep(etition)?)( ?(no|nr|number))?"
+    rf"{SUBJECT.pattern}|(device|sensor|station|store|site|machine|engine|unit|node|channel|batch"
+    r"|rep(etition)?)( ?(no|nr|number))?"
 )
 IDENTIFIER = re.compile(r"(.+ )?(id|uuid)|serial( n\w+)?")
 LABEL = re.compile(r"label|class")

@@ -21,8 +21,10 @@ from .table import Table, column_kind
 HEAD_LINES, FOOTER_LINES, MAX_COLUMNS = 3000, 200, 1 << 16
 MISSING_CELLS = sorted({form(cell) for cell in MISSING for form in (str, str.upper)} | {"NaN"})
 _MAYBE_NO_ROW = re.compile(r"\n *+(?:[\s#`=_+|:]|---)")
-_STAMP = re.compile(r"^(\d\d:\d\d:\d\d\.\d{3}) -> ", re.MULTILINE)
-_PAIR = re.compile(r"([^\W\d][\w ()/°%]*?) ?[:=] ?([-+]?(?:\d[\d.]*(?:e[-+]?\d+)?|nan))[,;\s]*")
+_STAMP = re.compile(r"^\[?(\d[-\d/ T]*:\d\d:[\d.]+)(?: ->|\]) ")
+_PAIR = re.compile(
+    r"([^\W\d][\w ()/°%]*?) ?[:=] ?([-+]?(?:\d[\d.]*(?:e[-+]?\d+)?|nan))(?: ?[*°%]\w*)?[,;\s]*"
+)
 
 
 def decoded(data: bytes, source: str, encoding: str | None) -> tuple[str, str]:
@@ -41,7 +43,7 @@ def decoded(data: bytes, source: str, encoding: str | None) -> tuple[str, str]:
         )
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.removeprefix("\ufeff"), str(encoding)
+    return text.removeprefix("\ufeff").removesuffix("\x1a"), str(encoding)
 
 
 def text_table(text: str, source: str, choices: Choices, **form: Any) -> Table:

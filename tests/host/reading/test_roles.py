@@ -14,7 +14,7 @@ def test_every_column_is_used_or_listed_with_its_reason(tmp_path):
     assert data.input_names == ["a", "b", "open"]
     assert data.inputs[0][:4, 2].tolist() == [1, 0, 0, 1]
     assert data.origin.facts["unused"] == {
-        "packet": "counts time or rows",
+        "packet": "a counter",
         "site": "constant",
         "void": "empty",
         "note": "text",

@@ -27,6 +27,13 @@ CLOCKS = {
     "parts without names": ("", lines("{t:%Y,%m,%d,%H},{a},{b}")),
     "packed": ("date", lines("{t:%Y%m%d},{a},{b}", **DAILY)),
     "packed with the time": ("stamp", lines("{t:%Y%m%d%H%M},{a},{b}")),
+    "packed, day first": ("date", lines("{t:%d%m%Y},{a},{b}", **DAILY)),
+    "packed months": (
+        "period",
+        lines("{t:%Y%m},{a},{b}", step=timedelta(30.44), start="2020-01-15"),
+    ),
+    "initials": ("Y,M,D", lines("{t:%Y,%m,%d},{a},{b}", **DAILY)),
+    "a time with points": ("Date,Time", lines("{t:%d/%m/%Y,%H.%M.%S},{a},{b}")),
     "packed twice": ("date,time", lines("{t:%Y%m%d,%H%M},{a},{b}")),
     "past midnight": ("clock", lines("{t:%H:%M:%S},{a},{b}", **OFTEN)),
     "packed past midnight": ("time", lines("{t:%H%M%S},{a},{b}", **OFTEN)),
@@ -52,7 +59,8 @@ def test_time_is_recognised_and_a_newest_first_file_is_read_from_the_end(clock, 
 
 
 @pytest.mark.parametrize(
-    "clock", [c for c in CLOCKS if not {*c.split()} & {"midnight", "1970", "index", "unnamed"}]
+    "clock",
+    [c for c in CLOCKS if not {*c.split()} & {"midnight", "packed,", "1970", "index", "unnamed"}],
 )
 def test_shuffled_rows_are_sorted_with_a_word(clock, tmp_path):
     data = read(tmp_path, table(clock, np.random.default_rng(0).permutation(40)))
@@ -79,6 +87,16 @@ def test_clocks_that_go_back_in_autumn_move_no_row(tmp_path):
     times = lines("{t}", step=timedelta(minutes=10), start="2024-10-27 00:00")
     rows = [f"{t},{row}" for t, row in zip(times[:18] + times[12:], lines("{a},{b}"), strict=False)]
     assert np.array_equal(read(tmp_path, text("time,a,b", rows)).inputs[0], VALUES)
+
+
+@pytest.mark.parametrize("name", ["T", "count", "hr", "yy", "dy"])
+def test_a_signal_is_not_a_clock_for_its_name_alone(name, tmp_path):
+    cooling = np.rint(900 / np.arange(5, 45))
+    data = read(
+        tmp_path,
+        text(f"a,{name}", [f"{a},{c}" for a, c in zip(VALUES[:, 0], cooling, strict=True)]),
+    )
+    assert np.array_equal(data.inputs[0][:, 1], cooling)
 
 
 def test_a_falling_ramp_is_a_signal_and_not_a_clock_that_runs_backwards(tmp_path):

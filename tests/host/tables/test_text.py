@@ -40,6 +40,8 @@ NAMED = {
     "a ticker below the names": text("Price,a,b", "Ticker,X,X", "Date,,", lines("{t},{a},{b}")),
     "groups above the names": text("when,indoors,", "time,a,b", lines("{t},{a},{b}")),
     "names and units as comments": text("#hh a b", "#hr degC hPa", lines("{t:%H} {a} {b}")),
+    "descriptions below the names": text("time,a,b", "when,air,sun", lines("{t},{a},{b}")),
+    "one name for a date and its time": text("timestamp a b", lines("{t} {a} {b}")),
     "a wider header": text("a,b,remark", ROWS),
     "a wider header between spaces": text("a b remark", lines("{a} {b}")),
     "comments": text("# logger 2.1", "# a b", lines("{a} {b}"), "# end"),
