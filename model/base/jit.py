@@ -15,7 +15,8 @@ def compiled(function: Function) -> Function:
 
 def borrowing(function: Function) -> Function:
     """The same for a function that makes no array, and so need not count references to any."""
-    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))
+    options: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def inlined(function: Function) -> Function:

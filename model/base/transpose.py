@@ -20,7 +20,7 @@ def gather_rows(memory: Ints, starts: Ints, rows: Ints) -> None:
         n = min(column, width - TILE)
         for row in range(0, count, TILE):
             t = min(row, count - TILE)
-            _tile(memory, starts, n, t, rows, width)
+            _tile(memory, starts, n, t, rows, width)  # type: ignore[call-arg]
 
 
 @intrinsic
