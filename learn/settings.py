@@ -88,11 +88,15 @@ class ReadoutSettings:
 
 @dataclass(frozen=True)
 class ForecasterSettings:
-    """All that shapes a forecaster's reservoir and readout."""
+    """All that shapes a forecaster's reservoir and readout.
+
+    If `forecasts_inputs`, the targets' past is among the inputs, so no output is fed back.
+    """
 
     reservoir: NetworkSettings | LoopSettings
     readout: ReadoutSettings = ReadoutSettings()
     stdp: Stdp | None = None
+    forecasts_inputs: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Training data, as the reservoir will see it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,18 @@ class TrainingSet:
     held_out: Flags
     washout: int = 0
     pairs: tuple[tuple[int, int], ...] = ()
+
+    def widened(
+        self, envelopes: tuple[tuple[int, int], ...], output_feedback: tuple[int, ...] = ()
+    ) -> "TrainingSet":
+        """With the channels that a core adds: the last targets stand in for its last outputs."""
+        if not envelopes and not output_feedback:
+            return self
+        sizes = [np.sqrt((self.rows[:, pair].astype(float) ** 2).sum(axis=1)) for pair in envelopes]
+        begun = sequence_ages(self.marks) > 0
+        past = [np.roll(np.rint(self.targets[:, m]), 1) * begun for m in output_feedback]
+        rows = np.column_stack([self.rows, *sizes, *past]).clip(-(2**15), 2**15 - 1)
+        return replace(self, rows=rows.astype(np.int32))
 
     def excerpt(self, size: int) -> "TrainingSet":
         """About `size` rows, in windows spread over the whole, each with its own washout."""
@@ -96,3 +108,10 @@ def batches(
         states = runner.run(training.rows[part], training.marks[part], states=True).states
         scored = training.scored[part]
         yield states[scored], training.targets[part][scored], training.held_out[part][scored]
+
+
+def sequence_ages(marks: Ints) -> Ints:
+    """For each row, how many of its sequence came before it."""
+    rows = np.arange(len(marks))
+    starts = np.r_[True, marks[:-1] & Mark.END_SEQUENCE != 0]
+    return np.asarray(rows - np.maximum.accumulate(rows * starts))

@@ -1,5 +1,6 @@
 """`ReservoirRegressor`: from a time series to a forecasting design."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -7,7 +8,7 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
-from bitpond.learn.core.forecaster import fit_forecaster, refit_readout
+from bitpond.learn.core.forecaster import fit_forecaster, refit_closed, refit_readout
 from bitpond.learn.readout.fit import ReadoutFit
 from bitpond.learn.readout.online import Rls, lms_for, rescaled
 from bitpond.learn.settings import Progress
@@ -24,6 +25,8 @@ from .base import ReservoirEstimator, one_thread, shaped_like
 from .keywords import forecaster_settings, readout_settings
 from .targets import Targets, as_targets, parts_of
 
+RECENT_ROWS = 20_000
+
 
 class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[misc]
     """Learns to map a time series to targets, step by step, as an FPGA design.
@@ -34,6 +37,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
     core_type = Forecaster
     _rls: Rls | None = None
     _stream: Backend | None = None
+    _recent: TrainingSet | None = None
 
     def __init__(
         self,
@@ -89,6 +93,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
             raise InputError(
                 "an online readout needs each target one row later, so a horizon of 0 or 1"
             )
+        settings = replace(settings, forecasts_inputs=bool(scaling.leads))
         trained = fit_forecaster(training, settings, rng, progress)
         fit, form = (
             trained.readout,
@@ -106,6 +111,8 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
                 differenced=scaling.differenced,
                 anchors=scaling.anchors,
                 feedback=scaling.feedback,
+                envelopes=trained.envelopes,
+                output_feedback=trained.output_feedback,
                 gate=fit.gate,
                 stdp=settings.stdp,
                 lms=lms_for(fit.readout, fit.moments, self.learning_rate) if self.online else None,
@@ -120,6 +127,9 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         xs, targets = self._examples(X, y)
         self.washout_ = self.washout_for(xs)
         training = self._encoded(xs, targets, past_washout(xs, self.washout_, targets.missing))
+        if self._core.output_feedback:
+            self._recent = None
+            return self._with_readout(refit_closed(self._core, training, settings))
         fit = refit_readout(self._core, on or self._core.model(), training, settings)
         return self._with_readout(fit.readout)._remember(fit)
 
@@ -139,6 +149,8 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
             self.fit(X, y)
         xs, targets = self._examples(X, y)
         scored = ~targets.missing & (not first)
+        if self._core.output_feedback:
+            return self._follow(self._encoded(xs, targets, ~targets.missing), first)
         if self._stream is None:
             self._stream = self._core.model()
             scored[: min(self.washout_for(xs), len(scored) // 2)] = False
@@ -240,11 +252,29 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         wanted = readout_targets(targets.values, design.outputs, words, core.anchors)
         return TrainingSet(rows, marks, wanted, scored, hold_out(scored))
 
+    def _follow(self, new: TrainingSet, first: bool) -> Self:
+        """`partial_fit` where the output is fed back: refit on the rows that are remembered."""
+        new.marks[-1] ^= np.uint8(Mark.END_SEQUENCE)
+        kept = min(RECENT_ROWS, int(2 / max(1 - self.forgetting, 1e-9)))
+        least = 5 * self._core.reservoir.nodes
+        parts = [self._recent, new] if self._recent else [new]
+        rows, marks, targets, known = (
+            np.concatenate([getattr(part, name) for part in parts])[-max(kept, 2 * least) :]
+            for name in ("rows", "marks", "targets", "scored")
+        )
+        self._recent = TrainingSet(rows, marks, targets, known, known)
+        scored = known & (np.arange(len(rows)) >= self.washout_for([rows]))
+        if first or scored.sum() < least:
+            return self
+        training = TrainingSet(rows, marks, targets, scored, np.zeros_like(scored))
+        settings = readout_settings(self._keywords())
+        return self._with_readout(refit_closed(self._core, training, settings))
+
     def _remember(self, fit: ReadoutFit) -> Self:
         """Record the penalties, and keep what `partial_fit` carries on from."""
         penalties = {"penalties": [float(choice.penalty) for choice in fit.choices]}
         self.design_ = self.design_.replace(settings=self.design_.settings | penalties)
-        self._rls, self._stream = Rls(fit.moments, fit.choices), None
+        self._rls, self._stream, self._recent = Rls(fit.moments, fit.choices), None, None
         return self
 
     def _with_readout(self, readout: Readout) -> Self:

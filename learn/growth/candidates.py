@@ -1,122 +1,169 @@
-"""Proposing neurons for a growing network: at random, or as variations on promising ones."""
+"""Proposing neurons for a growing network: at random, or as variations on those that it has."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from scipy.signal import lfilter
 
-from bitpond.model.base.spec import Floats, Ints
-from bitpond.model.network.arithmetic import Arithmetic
-from bitpond.model.network.matrices import MAX_BIAS, MAX_GAIN, quantise_neurons
+from bitpond.model.base.spec import Ints
+from bitpond.model.network.arithmetic import STATE_BITS, Stochastic
 
-PIPELINE_GAP = 32
-ACTIVATIONS = ("tanh", "sine")
-SWING = (0.6, 2.5)
-SLOWEST_LEAK = 0.05
-STRONGEST_LOOP = 0.9
-LINE_SHARE, ANY_AGE_SHARE, UNLAGGED_SHARE = 0.65, 0.35, 0.6
-"""Of synapses: those from the delay line; of these, those not biased to recent samples; and of the
-rest, those that read this step's state where they may."""
-LEAKY_SHARE, LOOPED_SHARE = 0.15, 0.2
+from .fit import Fit
+from .network import Network, Neurons
+from .rounding import Rounding
+from .windows import SEEDS
+
+PROBES = 64
+SWING = (0.5, 2.0)
+"""The range of a drive's standard deviation."""
+LINEAR_SWING = 0.25
+SLOWEST_LEAK = 0.03
+DEEPEST = 4
+"""Longer chains of neurons within one step would keep the serial engine waiting."""
+NEURON_SHARE, ANY_AGE_SHARE, LATE_SHARE, ONE_AGE_SHARE = 0.35, 0.35, 0.25, 0.25
+VARIED_SHARE = 0.2
 
 
 @dataclass(frozen=True)
-class Sketches:
-    """Neurons in units that do not depend on their sources, so that variations make sense.
+class Repertoire:
+    """What may be proposed. Shares are of the candidates, and 0 rules a kind out.
 
-    `mix` weighs the sources as if each had variance 1, and `swing` is the drive's standard
-    deviation. A `loop` other than 0 is a weight from the neuron itself, in place of the last
-    source.
+    Synapses reach up to `reach` steps back, and to the (channel, lag) pairs in `far`. At most about
+    `late_neurons` neurons are read more than a step late. A product has `product_synapses` besides
+    its factor. Synapses see steps of `resolution`; `noise` is that of rounding a mean, and
+    `product_noise` a product's. Products and resonators need the "linear" activation.
     """
 
-    sources: Ints
-    lags: Ints
-    mix: Floats
-    swing: Floats
-    offset: Floats
-    leak: Floats
-    loop: Floats
-    activation: Ints
+    fan_in: int = 3
+    activations: tuple[str, ...] = ("tanh", "sine", "linear")
+    reach: int = 24
+    far: tuple[tuple[int, int], ...] = ()
+    late_neurons: int = 16
+    products: float = 0.25
+    product_synapses: int = 2
+    leaky: float = 0.2
+    looped: float = 0.15
+    resonant: float = 0.05
+    resolution: float = 0.0
+    noise: float = 0.0
+    product_noise: float = 0.0
 
-    def __getitem__(self, picks: Any) -> "Sketches":
-        return Sketches(*(values[picks] for values in vars(self).values()))
-
-    def __add__(self, other: "Sketches") -> "Sketches":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Sketches(*(np.concatenate(pair) for pair in pairs))
-
-
-@dataclass(frozen=True)
-class Proposer:
-    """Draws neurons that read a delay line of `depth` steps and the neurons after it."""
-
-    arithmetic: Arithmetic
-    channels: int
-    depth: int
-    fan_in: int
-    rng: np.random.Generator
-
-    def fresh(self, count: int, nodes: int) -> Sketches:
-        """Random neurons, to follow `nodes` existing ones."""
-        rng, shape = self.rng, (count, self.fan_in)
-        first = self.channels * (self.depth + 1)
-        recent = np.minimum(rng.geometric(0.4, shape) - 1, self.depth + 1)
-        age = np.where(
-            rng.random(shape) < ANY_AGE_SHARE, rng.integers(0, self.depth + 2, shape), recent
-        )
-        line = rng.integers(0, self.channels, shape) + self.channels * np.maximum(age - 1, 0)
-        neuron = rng.integers(min(first, nodes - 1), nodes, shape)
-        lagged = (neuron > nodes - PIPELINE_GAP) | (rng.random(shape) > UNLAGGED_SHARE)
-        from_line = (rng.random(shape) < LINE_SHARE) | (nodes == first)
-        leaky, looped = (
-            rng.random(count) < LEAKY_SHARE,
-            rng.random(count) < LOOPED_SHARE * (self.fan_in > 1),
-        )
-        return Sketches(
-            sources=np.where(from_line, line, neuron),
-            lags=np.where(from_line, age > 0, lagged).astype(int),
-            mix=rng.normal(size=shape),
-            swing=SWING[0] * (SWING[1] / SWING[0]) ** rng.random(count),
-            offset=rng.normal(size=count),
-            leak=SLOWEST_LEAK ** (leaky * rng.random(count)),
-            loop=looped * rng.uniform(-STRONGEST_LOOP, STRONGEST_LOOP, count),
-            activation=rng.integers(0, len(ACTIVATIONS), count),
+    @classmethod
+    def serial(cls, rounding: Rounding, fan_in: int) -> "Repertoire":
+        """All that the serial engine has for an arithmetic."""
+        arithmetic, bits = rounding.arithmetic, rounding.arithmetic.operand_bits
+        streams = arithmetic if isinstance(arithmetic, Stochastic) else None
+        return cls(
+            fan_in=fan_in,
+            products=0 if streams and streams.noisy else cls.products,
+            product_synapses=1 if streams else fan_in - 1,
+            resolution=2 * 0.5**bits if bits < STATE_BITS else 0,
+            noise=rounding.noise[0],
+            product_noise=rounding.noise[1],
         )
 
-    def variations(self, ranked: Sketches, count: int, nodes: int) -> Sketches:
-        """Altered copies, mostly of the first of some neurons."""
-        rng, other = self.rng, self.fresh(count, nodes)
-        base = ranked[np.minimum(rng.geometric(0.25, count), len(ranked.swing)) - 1]
-        size = 0.25 * np.exp(0.7 * rng.normal(size=count))
-        wobbles = np.exp(size * rng.normal(size=(2, count)))
-        rewired, redrawn = rng.random(base.mix.shape) < 0.15, rng.random((3, count)) < 0.1
-        leak = np.where(base.leak < 1, np.clip(base.leak * wobbles[0], SLOWEST_LEAK / 2, 1), 1)
-        return Sketches(
-            sources=np.where(rewired, other.sources, base.sources),
-            lags=np.where(rewired, other.lags, base.lags),
-            mix=base.mix + other.mix * (size * np.abs(base.mix).mean(axis=1))[:, None],
-            swing=np.clip(base.swing * wobbles[1], 0.1, 1.5 * SWING[1]),
-            offset=base.offset + size * other.offset,
-            leak=np.where(redrawn[0], other.leak, leak),
-            loop=np.where(redrawn[1], other.loop, base.loop),
-            activation=np.where(redrawn[2], other.activation, base.activation),
-        )
 
-    def realise(self, sketches: Sketches, states: Ints, probes: Ints) -> dict[str, Any]:
-        """`Reservoir` fields for neurons that follow `states`, scaled by those at rows `probes`."""
-        s, looped = sketches, sketches.loop != 0
-        seen = states[probes[:, None, None] - s.lags, s.sources] / 2**15
-        weights = s.mix / (seen.std(axis=0) + 0.01)
-        weights[looped, -1] = 0
-        drives = (seen * weights).sum(axis=2)
-        steepest = (MAX_GAIN - 1) / np.abs(weights).sum(axis=1)
-        scale = np.minimum(s.swing / (drives.std(axis=0) + 1e-9), steepest)
-        weights, drives = weights * scale[:, None], drives * scale
-        biases = s.offset * np.maximum(drives.std(axis=0), 0.7) - drives.mean(axis=0)
-        sources, lags = s.sources.copy(), s.lags.copy()
-        weights[looped, -1], lags[looped, -1] = s.loop[looped], 1
-        sources[looped, -1] = states.shape[1] + np.flatnonzero(looped)
-        numbers = quantise_neurons(
-            self.arithmetic, weights, biases.clip(-MAX_BIAS, MAX_BIAS), s.leak
-        )
-        return {"sources": sources, "lags": lags, "activations": s.activation, **numbers}
+def propose(fit: Fit, repertoire: Repertoire, count: int, rng: np.random.Generator) -> Neurons:
+    """Neurons to follow a fit's network, numbered as if all of them did."""
+    r, network = repertoire, fit.network
+    linear = r.activations.index("linear") if "linear" in r.activations else -1
+    curved = [a for a in range(len(r.activations)) if a != linear]
+    shares = np.array([r.products, r.leaky, r.looped, r.resonant])
+    shares *= [r.fan_in > 1 and linear >= 0, 1, r.fan_in > 1, r.fan_in > 2 and linear >= 0]
+    kinds = rng.choice(5, count, p=[*shares, 1 - shares.sum()])
+    products, leaky, looped, resonant = (kinds == kind for kind in range(4))
+    sources, lags = _allowed(network, r, *_synapses(network, r, count, rng))
+    memory = ~network.fed[sources].any(axis=1)
+    leaky, looped, resonant = leaky & memory, looped & memory, resonant & memory
+    straight = products | resonant
+    activations = np.where(straight, linear, rng.choice(curved, count))
+
+    probes = rng.choice(fit.data.fitted, PROBES)[:, None, None]
+    seen = fit.states[sources, np.maximum(probes - lags, 0)]
+    weights = rng.normal(size=sources.shape) / (seen.std(axis=0) + 0.02)
+    weights[looped, -1:] = weights[resonant, -2:] = 0
+    weights[products, 0] = weights[products, 1 + r.product_synapses :] = 0
+    drives = (seen * weights).sum(axis=2) * np.where(products, seen[:, :, 0], 1)
+    swings = SWING[0] * (SWING[1] / SWING[0]) ** rng.random(count)
+    scales = np.where(activations == linear, LINEAR_SWING, swings) / (drives.std(axis=0) + 1e-6)
+    scales = np.minimum(scales, 12 / (np.abs(weights).sum(axis=1) + 1e-9))
+    n = Neurons.plain(sources, lags, weights * scales[:, None], activations)
+    n.biases[:] = 0.8 * rng.normal(size=count) * (activations != linear)
+    n.biases[:] -= scales * drives.mean(axis=0)
+    n.leaks[leaky] = SLOWEST_LEAK ** rng.uniform(0.1, 1, leaky.sum())
+    n.products[:] = products
+
+    own = network.nodes + np.arange(count)
+    n.sources[looped, -1], n.lags[looped, -1] = own[looped], 1
+    n.weights[looped, -1] = rng.uniform(-0.6, 0.95, looped.sum())
+    for i in np.flatnonzero(resonant):
+        radius, angle = 1 - 0.3 * 0.1 ** rng.random(), 2.5 * 0.02 ** rng.random()
+        poles = [2 * radius * np.cos(angle), -(radius**2)]
+        signals = fit.states[n.sources[i, :-2], -2000:]
+        swing = lfilter([1], [1, -poles[0], -poles[1]], n.weights[i, :-2] @ signals + n.biases[i])
+        n.values[i, :-1] *= min(LINEAR_SWING / (swing.std() + abs(swing.mean()) + 1e-9), 1)
+        n.sources[i, -2:], n.lags[i, -2:], n.weights[i, -2:] = own[i], (1, 2), poles
+
+    if network.neurons.size:
+        _vary(n, int(VARIED_SHARE * count), network, r, rng)
+    n.noise[:] = np.where(n.products, r.product_noise, r.noise)
+    n.seeds[:] = rng.integers(SEEDS, size=count)
+    trial = network.extended(n)
+    return trial.with_values(trial.neurons.values).neurons.take(slice(network.neurons.size, None))
+
+
+def _synapses(
+    network: Network, r: Repertoire, count: int, rng: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Random sources and lags: mostly recent inputs, and neurons as they are or just were."""
+    shape = (count, r.fan_in)
+
+    def chance(share: float) -> np.ndarray:
+        return rng.random(shape) < share
+
+    ages = np.minimum(rng.geometric(0.4, shape) - 1, r.reach)
+    ages = np.where(chance(ANY_AGE_SHARE), rng.integers(r.reach + 1, size=shape), ages)
+    aligned = chance(ONE_AGE_SHARE)[:, :1]
+    ages = np.where(aligned, ages[:, :1], ages)
+    sources = rng.integers(network.channels, size=shape)
+    if network.closed:
+        echoes = network.echoes[ages % len(network.echoes)]
+        sources = np.where(sources == network.channels - 1, echoes, sources)
+    if r.far:
+        far, picks = np.array(r.far)[rng.integers(len(r.far), size=shape)], chance(0.3)
+        sources, ages = np.where(picks, far[..., 0], sources), np.where(picks, far[..., 1], ages)
+    if network.neurons.size:
+        neurons = chance(NEURON_SHARE)
+        sources = np.where(neurons, rng.integers(network.first, network.nodes, shape), sources)
+        late = np.where(chance(LATE_SHARE) | aligned, np.minimum(ages, r.reach), chance(0.5))
+        ages = np.where(neurons, late, ages)
+    return sources, ages
+
+
+def _allowed(network: Network, r: Repertoire, sources: Ints, lags: Ints) -> tuple[Ints, Ints]:
+    """The nearest synapses that keep the chip fast, and the output loop simple."""
+    n = network.neurons
+    late = np.unique(n.sources[(n.lags > 1) & (n.sources >= network.first)])
+    if len(late) >= r.late_neurons:
+        barred = (sources >= network.first) & ~np.isin(sources, late)
+        lags = np.where(barred, np.minimum(lags, 1), lags)
+    lags = np.where(network.depths[sources] >= DEEPEST, np.maximum(lags, 1), lags)
+    return sources, np.where(network.fed[sources], 0, lags)
+
+
+def _vary(
+    n: Neurons, count: int, network: Network, r: Repertoire, rng: np.random.Generator
+) -> None:
+    """Make the first candidates near copies of neurons, shifted in time or in their values."""
+    picks = rng.integers(network.neurons.size, size=count)
+    copies, loops = network.neurons.take(picks), network.loops[picks]
+    shifts = rng.choice([-1, 0, 0, 1, 1, 2], (count, 1))
+    lags = (copies.lags + shifts).clip(0, np.maximum(copies.lags, r.reach))
+    copies.lags[:] = np.where(loops, copies.lags, _allowed(network, r, copies.sources, lags)[1])
+    copies.sources[:] = np.where(loops, network.nodes + np.arange(count)[:, None], copies.sources)
+    sizes = 0.3 * rng.random((count, 1)) * (shifts == 0)
+    copies.weights[:] *= 1 + sizes * rng.normal(size=loops.shape) * ~loops
+    copies.biases[:] += 2 * sizes[:, 0] * rng.normal(size=count)
+    copies.rounded[:] = False
+    for field, values in zip(n, copies, strict=True):
+        field[:count] = values

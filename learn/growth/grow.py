@@ -1,107 +1,117 @@
-"""Growing a reservoir for its task, by orthogonal least squares.
+"""Growth with refinement: add a few neurons, move every weight, and repeat."""
 
-Each round runs a few hundred candidate neurons bit-exactly on the states so far, and keeps those
-that most reduce the readout's residual. A neuron reads only earlier nodes and, weakly, itself, so
-the network forgets its initial state.
-"""
+from dataclasses import dataclass, field
 
-from collections.abc import Callable
-from typing import Any
+from bitpond.learn.settings import Progress
 
-import numpy as np
-
-from bitpond.learn.network.wiring import delay_line, delay_reservoir
-from bitpond.learn.training_set import TrainingSet
-from bitpond.model import Reservoir
-from bitpond.model.base.spec import Ints
-from bitpond.model.core.kernel import reservoir_states
-from bitpond.model.network.activation import activation_tables
-from bitpond.model.network.spec import MAX_CHANNELS
-
-from .candidates import ACTIVATIONS, Proposer, Sketches
+from .candidates import Repertoire, propose
+from .feedback import forgets
+from .fit import Fit
 from .pruning import prune
-from .residual import Residual
+from .quantisation import arrange, quantise
+from .refinement import SLACK, Refiner, free_values
+from .rounding import Rounding
+from .selection import select
+from .windows import Windows
 
-ROUNDS = 185
-CANDIDATES = 200
-VARIATIONS = 48
-FINALISTS = 40
-PROBES = 64
-SURPLUS, MAX_SURPLUS = 1.0, 200
-WARINESS = {"stochastic": 0.04, "fixed": 0.005}
-"""How much growth shuns neurons that need large readout weights, which amplify stream noise."""
-MAX_ROWS = 10_000
+CANDIDATES = (100, 500)
+PATIENCE = 5
+"""Growth ends after this many rounds that do nothing for the held-out rows."""
+WORTH = 2.0
+"""A neuron must earn this many rows' worth of squared error."""
+ROUND_STEPS, FINAL_STEPS = 10, 50
+ROUND_WORK, FINAL_WORK = 1.0e10, 6e10
+"""Limits on refinement, in multiplications. Counting those, not seconds, keeps fits repeatable."""
+ROUNDED_SHARES = (0.15, 0.3, 0.5, 1.0)
+"""Of the neurons that are still to be rounded."""
 
 
-def grow(
-    proposer: Proposer,
-    training: TrainingSet,
-    neurons: int,
-    surplus: float,
-    progress: Callable[[float], None],
-) -> Reservoir:
-    """A reservoir of `neurons` neurons, the first of which are the proposer's delay line.
+@dataclass
+class Growth:
+    """A network as it grows. `fit` is the one to keep, and `effort` scales the work done."""
 
-    A `surplus` share more are grown, and then pruned away.
-    """
-    arithmetic, channels, depth, rng = (
-        proposer.arithmetic,
-        proposer.channels,
-        proposer.depth,
-        proposer.rng,
-    )
-    tables = activation_tables(ACTIVATIONS)
-    shaping = np.flatnonzero(training.scored & ~training.held_out)
-    size, nodes = (
-        channels * (depth + 1),
-        channels + neurons + min(int(surplus * (neurons - channels * depth)), MAX_SURPLUS),
-    )
-    states = np.zeros((len(training.rows), nodes), np.int16, order="F")
-    line = delay_reservoir(arithmetic, channels, depth)
-    states[:, :size] = reservoir_states(line, training.rows, training.marks)[:, :size]
-    residual = Residual(training.targets[shaping], nodes, WARINESS[arithmetic.kind], rng)
-    residual.absorb(states[shaping, :size])
+    fit: Fit
+    repertoire: Repertoire
+    refiner: Refiner
+    effort: float = 1.0
+    stalled: bool = False
+    losses: dict[int, float] = field(default_factory=dict)
+    """The judged loss at each size so far."""
 
-    def run(candidates: dict[str, Any]) -> Ints:
-        """The candidates' states, from a reservoir whose inputs are the nodes that they read."""
-        sources = candidates["sources"]
-        read = np.unique(sources[sources < size])
-        renumbered = np.where(
-            sources < size, read.searchsorted(sources), sources - size + len(read)
-        )
-        shared: dict[str, Any] = {
-            "arithmetic": arithmetic,
-            "channels": len(read),
-            "delays": [],
-            "tables": tables,
-        }
-        trial = Reservoir(**candidates | shared | {"sources": renumbered})
-        return reservoir_states(trial, states[:, read], training.marks)[:, len(read) :]
+    def __post_init__(self) -> None:
+        if self.fit.network.closed:
+            self.fit = self._refined(self.fit, ROUND_STEPS, ROUND_WORK)
+        self.losses[self.size] = self.fit.judged_loss
 
-    per_round = min(-(-(nodes - size) // ROUNDS), 16)
-    count = min(CANDIDATES + 4 * (per_round - 1), MAX_CHANNELS // proposer.fan_in)
-    runners_up: Sketches | None = None
-    kept: list[dict[str, Any]] = []
-    while size < nodes:
-        sketches = proposer.fresh(count - VARIATIONS, size)
-        if runners_up:
-            sketches += runners_up[:8] + proposer.variations(runners_up, VARIATIONS - 8, size)
-        candidates = proposer.realise(sketches, states[:, :size], rng.choice(shaping, PROBES))
-        outputs = run(candidates)
-        wanted = min(per_round, nodes - size)
-        chosen, ranking = residual.select(outputs[shaping], wanted, FINALISTS + 2 * wanted)
-        places = size + np.arange(wanted)
-        winners = {name: values[chosen] for name, values in candidates.items()}
-        winners["sources"] = np.where(
-            winners["sources"] < size, winners["sources"], places[:, None]
-        )
-        kept.append(winners)
-        states[:, places], runners_up, size = outputs[:, chosen], sketches[ranking], size + wanted
-        progress(size / nodes)
-    fields = {name: np.concatenate([winners[name] for winners in kept]) for name in kept[0]}
-    penalty = residual.caution() / len(shaping)
-    fields = prune(fields, states[shaping], training.targets[shaping], penalty, channels + neurons)
-    delays = delay_line(channels, depth)
-    return Reservoir(
-        arithmetic=arithmetic, channels=channels, delays=delays, tables=tables, **fields
-    )
+    @property
+    def size(self) -> int:
+        """How many neurons there are."""
+        return self.fit.network.neurons.size
+
+    @property
+    def gain(self) -> float:
+        """What the later half of the neurons took off the loss."""
+        half = min(self.losses, key=lambda size: abs(size - self.size / 2))
+        return self.losses[half] - self.losses.get(self.size, self.fit.judged_loss)
+
+    def move_to(self, data: Windows) -> None:
+        """Carry on with other rows."""
+        self.fit = Fit.of(self.fit.network, data, self.fit.penalty).improved(self.fit.network)
+
+    def grow(self, size: int, progress: Progress = lambda share: None) -> None:
+        """Add neurons, up to so many, for as long as the held-out rows gain by it."""
+        fit, least, waited = self.fit, self.fit, 0
+        while (count := fit.network.neurons.size) < size and waited < PATIENCE:
+            wanted = min(max(4, count // 7), size - count)
+            for part in filter(None, (wanted // 2, wanted - wanted // 2)):
+                fit = self._added(fit, part)
+            fit, waited = self._refined(fit, ROUND_STEPS, ROUND_WORK), waited + 1
+            progress((count + wanted) / size)
+            if fit.judged_loss > least.judged_loss + SLACK:
+                waited += 1
+            elif not forgets(fit):
+                fit = self.fit
+            else:
+                self.fit, self.losses[count + wanted] = fit, fit.judged_loss
+                if fit.judged_loss < least.judged_loss - 1 / fit.errors.size**0.6:
+                    least, waited = fit, 0
+        self.stalled = waited >= PATIENCE
+        if self.stalled:
+            self.fit = least
+
+    def finish(self, size: int) -> None:
+        """Prune to at most so many neurons, and refine those at length."""
+        fit = self.fit.improved(prune(self.fit, size, WORTH / self.fit.errors.size))
+        self.fit = fit if self.size > size or forgets(fit) else self.fit
+        self._keep(self._refined(fit, FINAL_STEPS, FINAL_WORK))
+
+    def fill(self, size: int) -> None:
+        """Add neurons until there are so many, whether or not they earn anything yet."""
+        while self.size < size:
+            self.fit = self._added(self.fit, min(max(4, self.size // 16), size - self.size))
+
+    def round(self, rounding: Rounding) -> None:
+        """Round the weights, a share at a time with refinement between."""
+        if not rounding.coarse or not self.size:
+            return
+        for share in ROUNDED_SHARES:
+            damping = max(self.refiner.damping, 0.01)
+            network = quantise(self.fit, rounding, share, damping, self.refiner.rng)
+            self.fit = self.fit.improved(network)
+            self._keep(self._refined(self.fit, 3, ROUND_WORK / 2))
+        self.fit = self.fit.improved(arrange(self.fit, rounding, self.refiner.rng))
+
+    def _keep(self, fit: Fit) -> None:
+        if forgets(fit):
+            self.fit = fit
+
+    def _added(self, fit: Fit, count: int) -> Fit:
+        tried = min(max(len(fit.data.fitted) // 4, CANDIDATES[0]), CANDIDATES[1]) + 4 * count
+        candidates = propose(fit, self.repertoire, tried, self.refiner.rng)
+        return fit.improved(select(fit, candidates, count))
+
+    def _refined(self, fit: Fit, steps: int, work: float) -> Fit:
+        values, rows = free_values(fit.network).sum(), len(fit.data.ages)
+        step = rows * (len(fit.outputs) * values * (values + 400) + 4 * fit.network.nodes**2)
+        step = (step + values**3 / 3) * (1 + fit.network.closed / 2)
+        return self.refiner.refine(fit, min(steps, round(self.effort * work / step)))

@@ -1,49 +1,30 @@
-"""Removing the neurons that later ones have made redundant."""
-
-from typing import Any
+"""Removing the neurons that others have made redundant."""
 
 import numpy as np
 from scipy.linalg import cho_solve
 
-from bitpond.learn.readout.ridge import Moments, Ridge
-from bitpond.model.base.spec import Floats, Ints
-
-from .candidates import PIPELINE_GAP
+from .fit import Fit
+from .network import Network
 
 
-def prune(
-    neurons: dict[str, Any], states: Ints, targets: Floats, penalty: float, nodes: int
-) -> dict[str, Any]:
-    """The `Reservoir` fields of some active neurons, cut down until there are `nodes` in all.
+def prune(fit: Fit, most: int, worth: float = 0.0) -> Network:
+    """The network cut down to `most` neurons, and on while one adds less than `worth` to the loss.
 
-    One at a time, the neuron goes whose loss adds least to the readout's error.
+    One at a time, the neuron goes that no other reads and that the readout misses least.
     """
-    total, sources = states.shape[1], neurons["sources"]
-    first = total - len(sources)
-    ridge = Ridge(Moments(total).add(states, targets), penalty)
-    inverse = cho_solve((ridge.factor, False), np.eye(total))
-    weights = np.column_stack([ridge.weights(m, total) for m in range(targets.shape[1])])
-    weights /= np.sqrt(ridge.errors_by_size(states, targets)[-1] + 1e-9)
-    readers = np.broadcast_to(np.arange(first, total)[:, None], sources.shape)
-    alive = np.ones(total, bool)
-    for _ in range(total - nodes):
-        places, live = (
-            alive.cumsum() - 1,
-            alive[readers] & (sources != readers) & (sources >= first),
-        )
-        needed = ~alive | (np.arange(total) < first)
-        needed[sources[live]] = True
-        # An unlagged read must keep its distance, so nothing between its ends may go.
-        tight = live & (neurons["lags"] == 0) & (places[readers] - places[sources] == PIPELINE_GAP)
-        for source, reader in zip(sources[tight], readers[tight], strict=True):
-            needed[source:reader] = True
+    network, factor = fit.network, fit.features.factor
+    first, sources = network.first, np.where(network.loops, 0, network.neurons.sources)
+    inverse = cho_solve((factor, False), np.eye(len(factor)), check_finite=False)[first:, first:]
+    weights = network.readout.T[first:] / np.sqrt(fit.costs * fit.errors.size)
+    alive = np.ones(network.neurons.size, bool)
+    while alive.any():
+        needed = ~alive | np.isin(np.arange(first, network.nodes), sources[alive])
         costs = (weights**2).sum(axis=1) / np.where(needed, 1, np.diag(inverse))
         victim = np.where(needed, np.inf, costs).argmin()
+        if alive.sum() <= most and costs[victim] >= worth:
+            break
         shares = inverse[:, victim] / inverse[victim, victim]
-        weights, inverse = (
-            weights - np.outer(shares, weights[victim]),
-            inverse - np.outer(shares, inverse[victim]),
-        )
+        weights = weights - np.outer(shares, weights[victim])
+        inverse = inverse - np.outer(shares, inverse[victim])
         alive[victim] = False
-    kept = {name: values[alive[first:]] for name, values in neurons.items()}
-    return kept | {"sources": (alive.cumsum() - 1)[kept["sources"]]}
+    return network.keeping(np.flatnonzero(alive))

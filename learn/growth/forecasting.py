@@ -1,0 +1,147 @@
+"""The plan for growing a forecaster's network: try layouts, grow on the best, and round."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bitpond.learn.settings import NetworkSettings, Progress
+from bitpond.learn.training_set import TrainingSet
+from bitpond.model.network.definition import ONE
+
+from .candidates import Repertoire
+from .ensemble import averaged, disagree, exact_outputs, fold
+from .feedback import forgets
+from .fit import Fit
+from .grow import Growth
+from .layouts import Layout, additions
+from .refinement import Refiner
+from .rounding import Rounding
+from .windows import Windows
+
+USUAL_ROWS, MOST_ROWS = 3200, 120_000
+TRIAL_NEURONS = 20
+SURPLUS = 1.1
+MEMBER_NEURONS, MOST_MEMBERS, ENSEMBLE_ROWS = 45, 6, 12_000
+SLOWING = 0.6
+"""Where twice the neurons take less than this off the loss, more networks do better than more
+neurons."""
+ENOUGH_ROWS, MOST_CAUTION = 120, 60
+"""With fewer independent rows, weights are penalised more, by up to this factor."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """A network to grow, from at most this `repertoire`.
+
+    Its readout's penalty is at least `least_penalty`. It may feed its output back if `closable`.
+    If `filled`, it has all of its neurons, whether or not they earn their place.
+    """
+
+    training: TrainingSet
+    settings: NetworkSettings
+    rounding: Rounding
+    repertoire: Repertoire
+    least_penalty: float = 0.0
+    closable: bool = True
+    filled: bool = False
+
+    @property
+    def scale(self) -> float:
+        """How much more there is to learn from than in a short series."""
+        return float(np.clip(len(self.training.rows), USUAL_ROWS, MOST_ROWS) / USUAL_ROWS)
+
+    def room(self, layout: Layout) -> int:
+        """How many active neurons a layout leaves room for."""
+        return self.settings.neurons - layout.delays
+
+
+@dataclass(frozen=True)
+class Grown:
+    """A rounded network, and the rows that its readout should be fitted to.
+
+    After averaging, their targets are the average's outputs.
+    """
+
+    layout: Layout
+    fit: Fit
+    training: TrainingSet
+
+
+def grow_network(task: Task, rng: np.random.Generator, progress: Progress) -> Grown:
+    """The network for a task."""
+    layout, growth = _best_layout(task, rng, lambda share: progress(0.2 * share))
+    training, size = task.training, task.room(layout)
+    growth.effort, surplus = task.scale**0.45, int(SURPLUS * size)
+    rows = 1.2 * USUAL_ROWS * max(task.scale / training.targets.shape[1], 1) ** 0.5
+    growth.move_to(layout.windows(training, rows))
+    if not growth.stalled or task.scale > 2:
+        growth.grow(min(MEMBER_NEURONS, surplus), lambda share: progress(0.2 + 0.1 * share))
+    if len(members := _members(task, layout, growth, lambda s: progress(0.3 + 0.6 * s))) > 1:
+        network = averaged([member.network for member in members])
+        whole = Windows.of(training.widened(layout.envelopes), len(training.rows), MOST_ROWS)
+        training = replace(training, targets=ONE * exact_outputs(network, whole).T.astype(float))
+        growth.fit = Fit.of(network, layout.windows(training, rows), 0).improved(network)
+    else:
+        if not growth.stalled:
+            growth.grow(surplus, lambda share: progress(0.3 + 0.45 * share))
+        growth.move_to(layout.windows(training, max(MOST_ROWS * 400 / (size + 200), rows)))
+        growth.finish(size)
+    progress(0.9)
+    if task.filled:
+        growth.fill(size)
+    if task.rounding.coarse and len(growth.fit.data.ages) > 2 * rows:
+        growth.move_to(layout.windows(training, 2 * rows))
+    growth.round(task.rounding)
+    progress(1.0)
+    return Grown(layout, growth.fit, training)
+
+
+def _best_layout(task: Task, rng: np.random.Generator, progress: Progress) -> tuple[Layout, Growth]:
+    """Start plain, and keep each addition with which a small network does clearly better."""
+    training, outputs = task.training, task.training.targets.shape[1]
+    layout = Layout.plain(training.rows.shape[1], task.settings, task.repertoire)
+    rows = 1.2 * USUAL_ROWS * task.scale**0.2
+    linear = Fit.forced(layout.network(outputs), layout.windows(training, rows), 1e-6)
+    caution = float(np.clip((ENOUGH_ROWS / linear.independent_rows) ** 2, 1, MOST_CAUTION))
+    size = min(TRIAL_NEURONS * task.scale**0.12, task.room(layout) / 2, len(training.rows) / 40)
+
+    def tried(layout: Layout, farthest: int = 0) -> Growth:
+        fit = Fit.forced(layout.network(outputs), layout.windows(training, rows, farthest), 1e-6)
+        growth = Growth(fit, layout.repertoire, Refiner(rng, task.least_penalty, caution))
+        growth.grow(min(int(size), task.room(layout)))
+        return growth
+
+    # Few rows cannot show that a loop is safe, and narrow words would drown it in rounding.
+    closable = task.closable and caution < 10 and task.settings.arithmetic.state_bits >= 12
+    growth, options = (
+        tried(layout),
+        list(additions(training, task.settings, task.repertoire, closable)),
+    )
+    for number, add in enumerate(options, 1):
+        if (other := add(layout)) != layout and task.room(other) > 0:
+            rival = tried(other)
+            holder = tried(layout, other.farthest) if other.farthest > layout.farthest else growth
+            # Luck plays a larger part with few rows, and while each neuron still gains much.
+            margin = 1.5 / len(rival.fit.data.held_out) ** 0.5 + 0.2 * max(holder.gain, 0)
+            if rival.fit.judged_loss < holder.fit.judged_loss - margin and forgets(rival.fit):
+                layout, growth = other, rival
+        progress(number / len(options))
+    return layout, growth
+
+
+def _members(task: Task, layout: Layout, first: Growth, progress: Progress) -> list[Fit]:
+    """Networks to average, each with other rows held out; or only the first, if it will do."""
+    data, members = first.fit.data, [first.fit]
+    count = min(task.room(layout) // max(first.size, 1), MOST_MEMBERS)
+    slowing = first.stalled or first.gain < SLOWING or first.refiner.caution > 10
+    earning = first.losses[0] - first.fit.judged_loss > 0.1 + 2 / len(data.held_out) ** 0.5
+    allowed = len(task.training.rows) <= ENSEMBLE_ROWS and not (task.filled or layout.echoes)
+    for number in range(1, count if slowing and earning and allowed else 1):
+        fit = Fit.forced(layout.network(len(data.targets)), fold(data, number), 1e-6)
+        growth = Growth(fit, layout.repertoire, replace(first.refiner))
+        growth.grow(first.size)
+        if number == 1 and not disagree(first.fit, growth.fit):
+            break
+        members.append(growth.fit)
+        progress((number + 1) / count)
+    return members
