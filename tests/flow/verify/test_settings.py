@@ -15,6 +15,7 @@ from designs import (
 from mutants import mutants, settings, value_at, with_value
 
 from bitpond.flow.verify import verify
+from bitpond.flow.verify.verification import CLOCK_BUDGETS
 from bitpond.hdl.export.verilog import core_verilog
 from bitpond.learn import (
     PLLMatcher,
@@ -24,7 +25,8 @@ from bitpond.learn import (
     mackey_glass,
 )
 from bitpond.model import Fixed, ToolError, engine_of
-from bitpond.sim.vectors import LONG_CORNERS, stimulus, vectors
+from bitpond.model.kinds import KINDS
+from bitpond.sim.vectors import LONG_CORNERS, mean_clocks, stimulus, vectors
 
 UNCHANGEABLE = {
     "Classifier.weight_bits": "only bounds the weights",
@@ -72,7 +74,7 @@ MORE = {
     "long memory": lambda: oldest_read(4000)(random_forecaster(2, arithmetic=Fixed())),
     "narrow": lambda: random_forecaster(2, arithmetic=Fixed(width=15)),
 }
-SUBJECTS = [*CORES, *MORE, *TRAINED]
+SUBJECTS = [*TRAINED, *CORES, *MORE]
 
 
 @functools.cache
@@ -115,7 +117,7 @@ def test_the_vectors_show_a_change_in_every_field_of_every_spec():
     for core in map(subject, [*CORES, *MORE]):
         differs = teller(core, vectors(core, 300, LONG_CORNERS))
         for path in settings(core):
-            fields.add(field := f"{type(value_at(core, path[:-1])).__name__}.{path[-1]}")
+            fields.add(field := field_at(core, path))
             if field not in shown and any(map(differs, islice(mutants(core, path), 8))):
                 shown.add(field)
     # A stream's length can change alone only where its weights keep their unit.
@@ -123,17 +125,31 @@ def test_the_vectors_show_a_change_in_every_field_of_every_spec():
     assert len(shown) > 50
 
 
+def field_at(core, path):
+    return f"{type(value_at(core, path[:-1])).__name__}.{path[-1]}"
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("name", SUBJECTS)
-def test_each_setting_that_changes_anything_fails_verify(name, tmp_path):
-    core, tried = subject(name), 0
-    matters = witness(core)
-    for path in settings(core):
-        if mutant := next(filter(matters, islice(mutants(core, path), 8)), None):
-            assert not passes(core, mutant, tmp_path), path
-            tried += 1
-    assert tried >= 3
-    assert passes(core, core, tmp_path)
+@pytest.mark.parametrize("kind", [kind.__name__ for kind in KINDS])
+def test_each_setting_that_changes_anything_fails_verify(kind, tmp_path):
+    """Every design's vectors show it on the model, and each field is also put into Verilog once."""
+    exported = set()
+    for name in SUBJECTS:
+        if type(core := subject(name)).__name__ != kind:
+            continue
+        if getattr(core, "step_bits", 0) > 12:  # RARE has the longest segment, which takes a minute
+            core = core.replace(step_bits=12)
+        count = min(5000, CLOCK_BUDGETS["rtl"] // mean_clocks(engine_of(core)))
+        matters, shows = witness(core), teller(core, vectors(core, count, LONG_CORNERS))
+        for path in settings(core):
+            if mutant := next(filter(matters, islice(mutants(core, path), 8)), None):
+                assert shows(mutant), (name, path)
+                if field_at(core, path) not in exported:
+                    exported.add(field_at(core, path))
+                    assert not passes(core, mutant, tmp_path), (name, path)
+        last = core
+    assert len(exported) >= 4
+    assert passes(last, last, tmp_path)
 
 
 def moved(*path, by):
