@@ -115,7 +115,8 @@ def _memory(core: ReservoirCore) -> Corner:
         drift = (r.reach + 1 << LAG_FRACTION) // abs(r.slip) if r.slip else 0
     else:
         depth, drift = max(int(r.lags.max(initial=0)), len(r.delays) // r.channels), 0
-    lengths = [depth + drift + MARGIN, depth + MARGIN]
+    outlasting = depth + depth // 4 + MARGIN  # what is read may take a while to leave 0
+    lengths = [outlasting + drift, outlasting]
     marks = np.concatenate([frozen_sequence(length) for length in lengths])
     return Corner(f"a memory of {depth + drift:,} rows", _noise(core, len(marks)), marks)
 

@@ -50,7 +50,7 @@ def classifier(**options):
 def oldest_read(age):
     def changed(core):
         lags = core.reservoir.lags.copy()
-        lags[0, 0] = age
+        lags[4, 2] = age
         return with_value(core, ("reservoir", "lags"), lags)
 
     return changed
