@@ -150,8 +150,14 @@ def _stream(
     from bitpond.host.tables.choices import Choices
 
     source: Any = sys.stdin.buffer
-    stream = Stream(source, roles_of(design), Choices(**reading), with_targets, bool(design.labels))
-    print(csv_lines([[n] for n in _columns(design) + stream.key_names()]), end="", flush=True)
+    stream = Stream(
+        source,
+        roles_of(design),
+        Choices(**reading),
+        with_targets=with_targets,
+        per_sequence=bool(design.labels),
+    )
+    print(csv_lines([[n] for n in _columns(design) + stream.keys]), end="", flush=True)
     for rows, keys in predict_live(design, stream.batches(), backend, frozen):
         columns = _real(design, rows).reshape(len(rows), -1).T.tolist()
         print(csv_lines([*columns, *zip(*keys, strict=True)]), end="", flush=True)

@@ -20,41 +20,38 @@ def predict_live(
     """
     on.reset()
     waiting: list[Batch] = []
-    told: set[str] = set()
-    answered, past = 0, 1 + max(0, -design.horizon)
+    answered, told = 0, set[str]()
+    # The last rows are encoded again, as an online readout learns each row's target a row later.
+    past = 1 + max(0, -design.horizon)
     inputs, targets = np.zeros((0, len(design.inputs))), np.zeros((0, len(design.outputs)))
     for batch in batches:
         waiting += [batch] * bool(len(batch.inputs))
         if waiting and (batch.ends or not design.labels):
-            # The last rows come again, as an online readout learns each row's target a row later.
-            again = len(inputs)
+            again, taught = len(inputs), None
             inputs = np.concatenate([inputs, *(part.inputs for part in waiting)])
-            taught = None
             if batch.targets is not None:
                 targets = np.concatenate([targets, batch.targets])
                 taught = ahead(targets, design.horizon)
-            with warnings.catch_warnings(
-                record=True, action="always", category=ClippingWarning
-            ) as clips:
+            with warnings.catch_warnings(record=True, action="always") as clips:
                 words, marks = design.encode(inputs, taught, freeze)
             if not batch.ends:
                 marks[-1] ^= np.uint8(Mark.END_SEQUENCE)
             outputs = on.run(words[again:], marks[again:]).outputs
-            clipped = {str(clip.message).split()[3] for clip in clips}
-            clipped |= (
-                {"outputs"}
-                if design.clipped(outputs)[max(0, START_ROWS - answered) :].any()
-                else set()
-            )
-            for what in sorted(clipped - told):
-                message = f"{what} lay outside the design's range and were clipped"
-                warnings.warn(
-                    f"{message}; later ones are not reported", ClippingWarning, stacklevel=2
-                )
+            if clips:
+                _tell_once("samples lay outside the design's input range", told)
+            if design.clipped(outputs)[max(0, START_ROWS - answered) :].any():
+                _tell_once("outputs left the design's output range", told)
             yield design.decode(outputs), waiting[0].keys[: len(outputs)]
-            told, answered, waiting = told | clipped, answered + len(outputs), []
+            answered, waiting = answered + len(outputs), []
             inputs, targets = inputs[-past:], targets[-past:]
         elif batch.ends and answered:  # the sequence's last row has run already
             on.reset()
         if batch.ends:
             answered, inputs, targets = 0, inputs[:0], targets[:0]
+
+
+def _tell_once(fault: str, told: set[str]) -> None:
+    if fault not in told:
+        told.add(fault)
+        message = f"{fault} and were clipped; later ones are not reported"
+        warnings.warn(message, ClippingWarning, stacklevel=3)

@@ -15,8 +15,7 @@ from bitpond.flow import diagnostic_plots, plots
 from bitpond.flow.manifest import Manifest
 from bitpond.flow.progress import Progress, silent
 from bitpond.flow.train.scoring import Trained, split
-from bitpond.flow.train.seen import unseen_from
-from bitpond.flow.train.training import scored_from
+from bitpond.flow.train.seen import scored_from, unseen_from
 from bitpond.host.dataset import Dataset
 from bitpond.learn import diagnose, estimator_of
 from bitpond.learn.diagnostics.diagnosis import MAX_ROWS, Diagnosis

@@ -12,6 +12,8 @@ from bitpond.host.dataset import Dataset
 from bitpond.model import Design
 from bitpond.model.base.spec import Floats
 
+from .scoring import Split, split
+
 RUN, PRINTS = 12, 48
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -34,19 +36,10 @@ def unseen_from(design: Design, data: Dataset) -> int | None:
     It is None for a design that keeps no record of them.
     """
     rows, settings = np.concatenate(data.inputs), dict[str, Any](design.settings)
-    first = 0
-    if same := settings.get("data_digest") == data.digest():
-        share, count = settings.get("test_share", 0), len(data.inputs)
-        first = (
-            len(rows)
-            - int(share * (len(rows) - abs(design.horizon)))
-            - abs(design.horizon) * bool(share)
-        )
-        first = (
-            first
-            if count == 1
-            else sum(map(len, data.inputs[: count - max(bool(share), int(share * count))]))
-        )
+    first, same = 0, settings.get("data_digest") == data.digest()
+    if same:
+        share = settings.get("test_share", 0) if data.targets else 0
+        first = scored_from(data, split(data, None, share, design.horizon)) if share else len(rows)
     if "seen" not in settings:
         return first if same else None
     prints = _prints(rows)
@@ -56,6 +49,11 @@ def unseen_from(design: Design, data: Dataset) -> int | None:
             whole = prints[found[-1]] == kept[-1]  # or else the seen rows may go on to the end
             first = max(first, int(found[-1]) + RUN if whole else len(rows))
     return first
+
+
+def scored_from(data: Dataset, parts: Split) -> int:
+    """The first row that is kept back, of a forecaster's sequences laid end to end."""
+    return getattr(parts, "start", None) or sum(map(len, data.inputs[: len(parts.xs)]))
 
 
 def has_seen(design: Design, data: Dataset) -> bool:

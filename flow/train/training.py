@@ -28,7 +28,7 @@ from bitpond.model.base.spec import check_choice, check_range
 from bitpond.model.network.spec import MAX_NEURONS
 
 from .scoring import SeriesSplit, Split, Trained, split
-from .seen import RUN, has_seen, remembering, unseen_from
+from .seen import RUN, has_seen, remembering, scored_from, unseen_from
 
 SETTINGS = {*ReservoirRegressor().get_params(), *ReservoirClassifier().get_params()}
 MOST_WILD = 100
@@ -144,11 +144,6 @@ def _unseen_split(design: Design, data: Dataset, share: float) -> Split:
         stacklevel=3,
     )
     return whole
-
-
-def scored_from(data: Dataset, parts: Split) -> int:
-    """The first row that is kept back, of a forecaster's sequences laid end to end."""
-    return getattr(parts, "start", None) or sum(map(len, data.inputs[: len(parts.xs)]))
 
 
 def with_horizon(data: Dataset, horizon: int | None) -> tuple[Dataset, int]:

@@ -12,7 +12,8 @@ from bitpond.model import InputError
 from bitpond.model.base.spec import Floats, Ints
 
 from .dates import DAY, HOUR
-from .time import MOSTLY, Time, evenness
+from .steps import MOSTLY, evenness
+from .time import Time
 
 MANY = 0.1
 """The share of rows beyond which repeated times are no mere slips."""
@@ -118,7 +119,8 @@ def _by_time(table: Table, rows: Ints, keys: Ints, time: Time, notes: list[str])
         steps = np.diff(time.values[rows]) * within
         repeated = np.count_nonzero(within & (steps == 0)) / len(rows)
         shuffled = keys[-1] > 0 and len(back) > len(rows) / 5
-        sure = not repeated and (shuffled or evenness(time.values) > MOSTLY)
+        midnight = time.period and np.ptp(time.values) > time.period / 2  # which day came first?
+        sure = not (repeated or midnight) and (shuffled or evenness(time.values) > MOSTLY)
         if not (sure or (time.dated and repeated < MANY)):
             raise InputError(
                 f"{place}: {name} is out of order. Sort the rows, name the column of their "

@@ -24,8 +24,9 @@ from bitpond.host.tables.table import CASE, Table
 from bitpond.model import Design, InputError, Roles
 
 from .account import Account
+from .clocks import counts, find_time
 from .order import Order, arrange, explained, named_sequence
-from .time import Time, counts, find_time, told_time
+from .time import Time, told_time
 
 NEARLY_EMPTY = 0.1
 _COMPLEX = [
@@ -88,6 +89,8 @@ def follow_roles(table: Table, trained: Roles, choices: Choices) -> Account:
     by_name = trained.named and table.has_header
     if not by_name and len(table.kinds) == len(trained.columns) and table.cases == trained.cases:
         table, by_name = table.renamed(trained.columns), True
+    elif not table.has_header and not table.cases and len(table.kinds) == len(trained.inputs):
+        table, by_name = table.renamed(trained.inputs), True
     found = {name: same_name(table.kinds, name) for name in (*trained.inputs, *trained.targets)}
     if by_name and (lacking := [name for name in trained.inputs if not found[name]]):
         raise no_column(list(table.kinds), lacking[0], table.source)
@@ -106,7 +109,8 @@ def follow_roles(table: Table, trained: Roles, choices: Choices) -> Account:
                 f"the design has {len(trained.inputs)} inputs and {table.source} has "
                 f"{len(numbers)} signals, and they cannot be matched by name"
             )
-        both = sorted(both, key=lambda n: trained.columns.index(n) if n in trained.columns else 0)
+        if len(both) > len(trained.inputs):  # with targets among them, they come as in training
+            both = [name for name in trained.columns if name in found]
         found = dict.fromkeys(found) | dict(zip(both, numbers, strict=True))
     targets = [found[name] for name in trained.targets]
     roles = Roles(

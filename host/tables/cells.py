@@ -76,7 +76,7 @@ def usual_kind(cells: Iterable[str]) -> Kind:
     kinds = Counter(kind for kind in map(kind_of, cells) if kind != "missing")
     if kinds["number"] > max(kinds.total() / 5, kinds["date"], kinds["quantity"]):
         return "number"  # so that its bad cells are refused, and the column not passed over
-    usual: Kind = kinds.most_common(1)[0][0] if kinds else "missing"
+    usual: Kind = max(kinds, key=lambda kind: (kinds[kind], kind != "text"), default="missing")
     return "text" if usual in ("flag", "quantity") and kinds["text"] > kinds.total() / 10 else usual
 
 

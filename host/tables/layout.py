@@ -1,31 +1,19 @@
 """Finding the table in a text's first lines: its separator, its header and its first row."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from bitpond.model import InputError
 
 from .cells import NUMERIC, Kind, kind_of, usual_kind
-from .choices import SEPARATORS, Choices
+from .choices import Choices
+from .header import PROSE, find_header, is_units, names_in
+from .lines import COMMENT, ONE_COLUMN, RULED, SPACES, mostly, split, whole_lines
 from .names import TIME, default_names, named
 
-SPACES, ONE_COLUMN = SEPARATORS["space"], SEPARATORS["none"]
 SAMPLE_LINES = 400
-_RULED = re.compile(r"[-=_+|: ]*[-=_]{3}[-=_+|: ]*|```\w*|#+\s*")
-_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]?([,;\t]|$))")
-"""A remark, but not a spreadsheet's error such as #DIV/0!."""
-_UNIT = re.compile(
-    r"[\[(].*[\])]|[munµk]?(s|v|a|hz|g|m|w|wh|pa|n|l)(/\w+)?|(milli)?(sec(ond)?|volt|amp|watt)s?"
-    r"|.*[°%].*|deg\w*( ?[cf])?|[cfk]|celsius|kelvin|percent|[hk]pa|m?bar|psi|rpm|ppm|db\w?|utc|ts"
-    r"|rn|yr|mo|dy|hr|mn|[ymdhs]{2,4}([-/.: ]+[ymdhs]{2,4})+|units?"
-    r"|float\d*|double|int(eger)?\d*|string|counts|avg|smp|tot|-",
-    re.IGNORECASE,
-)
-_PROSE = frozenset(["of", "in", "the", "from", "for", "and", "at", "on", "by", "with", "to", "is"])
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum(me)?|mean|average|gesamt):?", re.IGNORECASE)
 
 
@@ -45,9 +33,9 @@ class Layout:
 
     def is_row(self, line: str) -> bool:
         """Whether a line below the header holds cells. One like #12,3.5 may."""
-        if not line.strip() or _RULED.fullmatch(line):
+        if not line.strip() or RULED.fullmatch(line):
             return False
-        if not _COMMENT.match(line):
+        if not COMMENT.match(line):
             return True
         cells = self.split(line)
         fits = len(cells) == len(self.kinds) and all(_agreement(cells, self.kinds, gaps=True))
@@ -60,27 +48,19 @@ class Layout:
         if not cells or _TOTAL.fullmatch(cells[0]):
             return True
         if self.separator == SPACES and self.kinds[0] != "text" and len(cells) > 1:
-            return texts[0] and _mostly(texts)
+            return texts[0] and mostly(texts)
         return texts == [True] and " " in cells[0]
-
-
-def split(line: str, separator: str) -> list[str]:
-    """A line's cells, as a spreadsheet would take them."""
-    if separator == SPACES:
-        line = " ".join(line.split())
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [""])
-    return [cell.strip() for cell in cells]
 
 
 def find_layout(head: list[str], choices: Choices) -> Layout:
     """The layout of a table, from its first lines."""
-    lines = {n: s for n, s in _whole_lines(head) if s.strip() and not _RULED.fullmatch(s)}
+    lines = {n: s for n, s in whole_lines(head) if s.strip() and not RULED.fullmatch(s)}
     separator = choices.separator
     if lines and (told := re.fullmatch(r'"?sep=(.)"?\W*', lines[min(lines)], re.IGNORECASE)):
         separator = separator or told[1]
         del lines[min(lines)]
     below = [n for n in lines if n > (choices.header or 0)]
-    plain = [n for n in below if not _COMMENT.match(lines[n])]
+    plain = [n for n in below if not COMMENT.match(lines[n])]
     if not any(re.search(r"\d", lines[n]) for n in plain[1:] or plain):
         plain = [n for n in below if n in plain or re.match(r"#\S", lines[n])]  # rows like #12,3.5
     data = [n for n in plain if re.search(r"[^\s,;|\"]", lines[n])][:SAMPLE_LINES]
@@ -95,26 +75,13 @@ def find_layout(head: list[str], choices: Choices) -> Layout:
     return _checked(layout, lines) if choices.header is None else layout
 
 
-def _whole_lines(head: list[str]) -> Iterator[tuple[int, str]]:
-    """Lines with their numbers. One that ends within a quoted cell is joined to the next few."""
-    end = 0
-    for start, line in enumerate(head):
-        if start >= end:
-            open_cell = line.count('"') % 2 and re.search(r'(^|[,;\t|]) *"[^"]*$', line)
-            closing = (n for n in range(start + 1, len(head))[:5] if head[n].count('"') % 2)
-            end = 1 + (next(closing, start) if open_cell else start)
-            yield start + 1, " ".join(head[start:end])
-
-
 def _separator(body: list[str]) -> str:
-    spaced = _mostly(
-        [len(cells := s.split()) > 1 and "number" in map(kind_of, cells) for s in body]
-    )
+    spaced = mostly([len(cells := s.split()) > 1 and "number" in map(kind_of, cells) for s in body])
     for separator in "\t;|,":
         rows = [split(line, separator) for line in body]
-        if _mostly([len(row) > 1 for row in rows]):
+        if mostly([len(row) > 1 for row in rows]):
             # In "1,5 2,25" the commas are decimal ones.
-            torn = separator == "," and _mostly(
+            torn = separator == "," and mostly(
                 [bool(re.search(r",\d+\s+-?\d+,\d", s)) for s in body]
             )
             return SPACES if torn and spaced else separator
@@ -156,17 +123,17 @@ def _layout(
             raise InputError("it has no column of numbers")
         kinds = ["number" if kind == "missing" else kind for kind in kinds]  # they start later
     first = plain[0] if header else _first_row(lines, plain, separator, kinds)
-    above = {n: _names(lines[n], separator, width) for n in lines if n < first}
+    above = {n: names_in(lines[n], separator, width) for n in lines if n < first}
     if separator == SPACES and kinds[:2] == ["date", "date"]:  # one name may stand for both
         short = (n for n, row in above.items() if len(row) == width - 1 and named(TIME, row[0]))
         above |= {n: ["date", "time", *above[n][1:]] for n in short}
     if header and header not in above:
         raise InputError(f"line {header}, which --header names, holds no names")
     if header:  # units may follow it
-        rest = (n for n in plain if not _is_units(split(lines[n], separator)))
+        rest = (n for n in plain if not is_units(split(lines[n], separator)))
         first, names = next(rest, first), above[header]
     elif header is None:
-        header, names = _header(above, lines, separator, kinds)
+        header, names = find_header(above, lines, separator, kinds)
     else:
         names = []
     filled = [name for name in names[width:] if name]  # a wider header's last columns are empty
@@ -188,7 +155,7 @@ def _first_row(lines: dict[int, str], plain: list[int], separator: str, kinds: l
         if len(kinds) == 1 and not top and re.search(r"^#|\d[.,\uff0e]\d+$", lines[n]):
             return True
         if all(kind_of(cell) == "missing" for cell in row):
-            return any(row) or not top
+            return {*row} != {"-"} and (any(row) or not top)  # dashes stand for units
         if named(TIME, row[0]) or (top and _numbered(row) and (fractions or not row[0])):
             return False
         if len(row) < filled:
@@ -217,62 +184,11 @@ def _agreement(row: list[str], kinds: list[Kind], gaps: bool = False) -> list[bo
     return [found == kind or (gaps and found == "missing") for found, kind in typed]
 
 
-def _names(line: str, separator: str, width: int) -> list[str]:
-    """A line as names. Between spaces, a name may have spaces of its own, or a unit."""
-    line = re.sub(r"^\s*(#+|%|//)(?![,;\t|])\s*", "", line)
-    if line[:1] == line[-1:] == '"' and len(whole := split(line, ONE_COLUMN)) == 1 < width:
-        line = whole[0] if len(split(line, separator)) == 1 else line  # quoted as one cell
-    names = split(line, separator)
-    if separator == SPACES and len(names) > width:
-        ways = re.split(r"\s{2,}|\t", line.strip()), re.split(r"\s+(?![\[(])", line.strip())
-        names = next((way for way in ways if len(way) == width), names)
-    return [re.sub(r"""^(['"\u201c])(.*)['"\u201d]$""", r"\2", name).strip() for name in names]
-
-
-def _header(
-    above: dict[int, list[str]], lines: dict[int, str], separator: str, kinds: list[Kind]
-) -> tuple[int | None, list[str]]:
-    """The line that has the names, among titles, units and remarks, and those names."""
-    width, used = len(kinds), [c for c, kind in enumerate(kinds) if kind != "missing"]
-    dates = [c for c in used if kinds[c] == "date"]
-
-    def could_be(n: int) -> bool:
-        row, remark = above[n], bool(_COMMENT.match(lines[n]))
-        if len(row) <= used[-1] or not (row[used[-1]] or _mostly([bool(row[c]) for c in used])):
-            return False
-        wider = any(row[width:])
-        if separator == SPACES and (remark or wider):
-            last = all(m <= n or len(above[m]) == width for m in above)
-            return last and not (remark and wider) and not _PROSE & {*row} and len(row) < 2 * width
-        return not (remark and (wider or (width == 1 and " " in row[0])))
-
-    found = [n for n in above if could_be(n)]
-    plain = [n for n in found if not _COMMENT.match(lines[n])]
-    found = plain if plain and not _is_units(above[plain[0]]) else found
-    if not found:
-        return None, []
-    n = found.pop()
-    while found and found[-1] == n - 1:
-        upper = above[found[-1]]
-        timed = [any(named(TIME, row[c]) for c in dates) for row in (upper, above[n])]
-        described = timed == [True, False] and all(upper[c] for c in used)
-        if not (described or _is_units(above[n]) or _repeats(above[n], used)):
-            break
-        if _repeats(upper, used) and not _is_units(above[n]):  # as Close,Close over A,B
-            return n, [f"{a} {b}".strip() for a, b in zip(upper, above[n], strict=False)]
-        if not _is_units(upper) or len(found) > 1:
-            n = found.pop()
-        else:
-            break
-    index = [row[0] for m, row in above.items() if m > n and named(TIME, row[0])]
-    return n, index[-1:] + above[n][1:] if index else above[n]
-
-
 def _checked(layout: Layout, lines: dict[int, str]) -> Layout:
     """Refuse names just above the data that are too few to say which column each belongs to."""
     line = lines.get(layout.first - 1, "")
     row = [cell for cell in layout.split(line) if cell]
-    titled = layout.header or _COMMENT.match(line) or _PROSE & {*row} or line.rstrip()[-1:] in ":."
+    titled = layout.header or COMMENT.match(line) or PROSE & {*row} or line.rstrip()[-1:] in ":."
     if not titled and 1 < len(row) < len(layout.kinds) and {*map(kind_of, row)} == {"text"}:
         raise InputError(
             f"line {layout.first - 1} has {len(row)} names for {len(layout.kinds)} columns: name "
@@ -282,19 +198,7 @@ def _checked(layout: Layout, lines: dict[int, str]) -> Layout:
     return layout
 
 
-def _is_units(row: list[str]) -> bool:
-    return _mostly([bool(_UNIT.fullmatch(cell)) for cell in row if cell])
-
-
-def _repeats(row: list[str], used: list[int]) -> bool:
-    return len({row[c] for c in used}) < len(used)
-
-
 def _numbered(row: list[str]) -> bool:
     """Whether this is the header that pandas writes for columns without names."""
     numbers = [str(n) for n in range(len(row))]
     return (len(row) > 1 and row == ["", *numbers[:-1]]) or (len(row) > 2 and row == numbers)
-
-
-def _mostly(flags: list[bool]) -> bool:
-    return sum(flags) > len(flags) / 2

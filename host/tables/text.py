@@ -15,10 +15,13 @@ from bitpond.model import InputError
 
 from .cells import MISSING, decimal_mark
 from .choices import Choices
-from .layout import SAMPLE_LINES, SPACES, Layout, find_layout
+from .layout import SAMPLE_LINES, Layout, find_layout
+from .lines import SPACES
 from .table import Table, column_kind
 
 HEAD_LINES, FOOTER_LINES, MAX_COLUMNS = 3000, 200, 1 << 16
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""In order of trust: nearly any bytes are Windows-1252."""
 MISSING_CELLS = sorted({form(cell) for cell in MISSING for form in (str, str.upper)} | {"NaN"})
 _MAYBE_NO_ROW = re.compile(r"\n *+(?:[\s#`=_+|:]|---)")
 _STAMP = re.compile(r"^\[?(\d[-\d/ T]*:\d\d:[\d.]+)(?: ->|\]) ")
@@ -35,7 +38,8 @@ def decoded(data: bytes, source: str, encoding: str | None) -> tuple[str, str]:
             text = data.decode(encoding)
         except UnicodeError as error:
             raise InputError(f"{source} is not {encoding} text: {error}") from None
-    elif found := from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best():
+    elif matches := from_bytes(data, cp_isolation=ENCODINGS, threshold=np.inf):
+        found = min(matches, key=lambda match: ENCODINGS.index(match.encoding))
         text, encoding = str(found), found.encoding.replace("_", "-")
     if text is None or "\0" in text:
         raise InputError(

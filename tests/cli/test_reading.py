@@ -33,7 +33,7 @@ def piped(bitpond, monkeypatch):
 
     class Dripping(io.BytesIO):
         def read1(self, size):
-            return super().read1(300)
+            return super().read1(100)
 
     def run(name):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Dripping(Path(name).read_bytes())))
@@ -115,7 +115,7 @@ def test_an_online_design_learns_from_a_pipe_as_from_a_file(bitpond, piped, opti
     assert rows(piped("d.csv")) == learning != rows(bitpond("predict m.json d.csv --freeze all"))
     write("d.csv", "y,u", y + 9, u)
     assert "outputs left the design's output range" in bitpond("predict m.json d.csv").err
-    assert "outputs lay outside" in piped("d.csv").err
+    assert "outputs left" in piped("d.csv").err
 
 
 def test_retraining_never_calls_rows_that_shaped_the_design_test_rows(bitpond):

@@ -96,7 +96,7 @@ def test_a_stream_gives_what_the_file_does(tmp_path_factory, form, size):
     roles, source = read(tmp_path_factory.getbasetemp(), content).roles, Dripping(content)
     source.size = size
     stream = Stream(source, roles, Choices(encoding=form["encoding"]))
-    assert stream.key_names() == [*(roles.time or ()), *roles.sequence]
+    assert stream.keys == [*(roles.time or ()), *roles.sequence]
     batches = list(stream.batches())
     assert np.array_equal(np.vstack([batch.inputs for batch in batches]), np.vstack(values))
     assert sum(batch.ends for batch in batches) == len(values)

@@ -23,6 +23,8 @@ NAMED = {
     "a header quoted whole": text('"a,b"', ROWS),
     "semicolons and decimal commas": text("a;b", european(lines("{a};{b}"))),
     "spaces and decimal commas": text("a b", european(lines("{a} {b}"))),
+    "typeset minus signs": CLEAN.replace("-", "\N{MINUS SIGN}"),
+    "dashes for units": text("a,b", "-,-", ROWS),
     "thousands": text("a,b", lines('{a},"{b:,}"')),
     "european thousands": text("a;b", european(lines("{a};{b:,}"))),
     "units in the cells": text("a,b", lines("{a} °C,{b}mV")),
