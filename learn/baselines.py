@@ -5,8 +5,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from bitpond.model.base.spec import Floats
 
+from .pooled.examples import Examples
+from .pooled.scores import fit_scores, within_covariance
 from .readout.ridge import Moments, Ridge
-from .readout.scores import ScoreFit, within_covariance
 
 WINDOW = 20
 MAX_FEATURES = 1280
@@ -78,5 +79,6 @@ def pooled_baseline(
         return np.concatenate([part.sum(axis=0) for part in parts]) / len(rows)
 
     jitter = within_covariance([sequence / scale for sequence in xs])
-    fit = ScoreFit(np.array([pooled(s) for s in xs]), indices, len(names), jitter)
+    examples = Examples([], np.eye(len(names))[indices], np.ones(len(xs)), np.arange(len(xs)))
+    fit = fit_scores(np.array([pooled(s) for s in xs]), examples, jitter)
     return np.asarray(names[(np.array([pooled(s) for s in unseen]) @ fit.weights).argmax(axis=1)])

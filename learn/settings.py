@@ -100,9 +100,13 @@ class ForecasterSettings:
 
 
 @dataclass(frozen=True)
-class ClassifierSettings:
-    """All that shapes a classifier. The `searched` settings of its reservoir were left open."""
+class PooledSettings:
+    """All that shapes a core that pools its states. The `searched` settings were left open.
+
+    `reject` is the share of known examples that may be answered with "none of these".
+    """
 
     reservoir: NetworkSettings | LoopSettings
     segments: int | None = None
     searched: frozenset[str] = frozenset()
+    reject: float = 0.0

@@ -45,6 +45,7 @@ class Design(Spec):
     """All that the model, the Verilog generator and the board driver need.
 
     A forecaster has `outputs`, each `horizon` rows ahead of the inputs; a classifier has `labels`.
+    Its scores for each row, divided by `temperature`, are log-probabilities but for a constant.
     A `front_end` says how the host makes the inputs from recordings or images, and `roles` how it
     finds them in a table.
     `settings` records how the design was trained, and has no effect on what it computes.
@@ -55,6 +56,7 @@ class Design(Spec):
     outputs: tuple[Channel, ...] = ()
     horizon: int = 0
     labels: tuple[str | bool | int | float, ...] = ()
+    temperature: Later[float] = Field(default=0, ge=0)
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     front_end: FrontEnd | None = None
     roles: Later[Roles | None] = None
@@ -140,6 +142,25 @@ class Design(Spec):
     ) -> np.ndarray:
         """Run signals from reset, on the model or another back end, and decode what comes out."""
         return self._run(*self.encode(signals, targets, freeze), on)
+
+    def scores(self, signals: Any, on: Backend | None = None) -> Floats:
+        """[answer, class]: a classifier's scores, over the number of rows pooled into each."""
+        (rows, marks), backend = self.encode(signals), on or self.core.model()
+        backend.reset()
+        return self.mean_scores(backend.run(rows, marks).outputs, marks)
+
+    def mean_scores(self, outputs: Ints, marks: Ints) -> Floats:
+        """The same from output rows, and the marks of the rows that they answer."""
+        if not isinstance(self.core, Classifier):
+            raise InputError("only a design that names classes has scores")
+        return np.asarray(outputs[:, :-1] / self.core.pooled_rows(marks)[:, None])
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """What `scores` say of each class's chance."""
+        if not self.temperature:
+            raise InputError("this design's scores are not calibrated: train it again")
+        odds = np.exp((scores - scores.max(axis=1, keepdims=True)) / self.temperature)
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
     def generate(
         self, signals: Any, steps: int, on: Backend | None = None, ahead: Any = None

@@ -18,6 +18,7 @@ from bitpond.learn.stages.wild_values import WildValue, held, located, wild_in_c
 from bitpond.model import Channel, Design, InputError, WildValueWarning, spectral_radius
 from bitpond.model.base.signals import as_sequences, is_complex, is_sequence_list
 from bitpond.model.base.spec import Floats, Ints, Spec, check_count, check_range
+from bitpond.model.design import to_words
 from bitpond.model.network.spec import MAX_CHANNELS
 
 from .keywords import Keywords
@@ -51,12 +52,16 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 stacklevel=4,
             )
 
-    def _tamed(self, sequences: list[Floats], labels: Ints | None = None) -> list[Floats]:
-        """Inputs with their wild values replaced, unless those are kept or mark a class."""
+    def _words(
+        self, sequences: list[Floats], labels: Ints | None = None
+    ) -> tuple[tuple[Channel, ...], list[Ints]]:
+        """Scales for some inputs, and their words. Wild values go, unless they mark a class."""
         x, lengths = np.concatenate(sequences), [len(sequence) for sequence in sequences]
         wild = np.zeros(x.shape, bool) if self.keep_wild else wild_in_classes(x, lengths, labels)
         self._note_wild(located("X", x, wild, lengths))
-        return list(shaped_like(sequences, sequences, held(x, wild))) if wild.any() else sequences
+        x = held(x, wild)
+        inputs = tuple(map(channel, self._input_names(x.shape[1]), x.T))
+        return inputs, shaped_like(sequences, sequences, to_words(x, inputs, 16)[0])
 
     def transform(self, X: Any) -> Any:
         """The neurons' states after each step, as 16-bit integers in which 32,768 stands for 1."""
@@ -122,9 +127,6 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         names = list(getattr(self, "feature_names_in_", []))
         return names if len(names) == channels else [f"x{c}" for c in range(channels)]
 
-    def _input_channels(self, x: Floats) -> tuple[Channel, ...]:
-        return tuple(map(channel, self._input_names(x.shape[1]), x.T))
-
     def _settings(self, channels: int) -> dict[str, Any]:
         """The settings as plain data, for the design file."""
         named = len(getattr(self, "feature_names_in_", [])) == channels
@@ -136,6 +138,8 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         for name, value in self.get_params().items():
             plain = isinstance(value, str | Real | np.ndarray | list | tuple | dict)
             settings[name] = np.asarray(value).tolist() if plain else None
+            if isinstance(value, dict):
+                settings[name] = {str(key): np.asarray(v).tolist() for key, v in value.items()}
             if isinstance(value, Spec):
                 settings[name] = value.model_dump()
         return settings

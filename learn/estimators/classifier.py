@@ -4,19 +4,18 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from bitpond.learn.core.classifier import fit_classifier
+from bitpond.learn.pooled.examples import Examples
 from bitpond.learn.settings import Progress
 from bitpond.model import Backend, Classifier, Design, InputError
 from bitpond.model.base.signals import as_sequences, is_complex, is_sequence_list
-from bitpond.model.base.spec import Floats, Ints, check_range
-from bitpond.model.core.classifier import MAX_CLASSES
-from bitpond.model.design import to_words
+from bitpond.model.base.spec import Floats
 
 from .base import ReservoirEstimator, one_thread
-from .keywords import classifier_settings
+from .keywords import pooled_settings
+from .labels import as_labels
 
 
 class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[misc]
@@ -36,6 +35,8 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         *,
         width: int | None = None,
         segments: int | None = None,
+        class_weight: str | dict[Any, float] | None = None,
+        reject: float = 0.0,
         fan_in: int = 3,
         embedding: int | None = None,
         spectral_radius: float = 0.4,
@@ -43,7 +44,7 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         bias_scaling: float = 1.0,
         leak: float | None = None,
         activation: str | None = None,
-        wiring: str = "random",
+        wiring: str = "grown",
         keep_wild: bool = False,
         stream_noise: bool = False,
         intrinsic_plasticity: bool = False,
@@ -65,23 +66,24 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
 
     @one_thread
     def fit(self, X: Any, y: Any, *, progress: Progress = lambda share: None) -> Self:
-        """Learn from sequences and their labels.
-
-        Of the settings left at None, a few values each are tried, and judged by leaving each
-        training sequence out in turn.
-        """
-        settings = classifier_settings(self._keywords())
+        """Learn from sequences and their labels."""
+        settings = pooled_settings(self._keywords())
         rng, sequences = self._rng(), self._signals(X, fitting=True)
-        labels = self._encode_labels(y, len(sequences))
-        sequences = self._tamed(sequences, labels)
-        inputs = self._input_channels(np.concatenate(sequences))
-        rows = [to_words(sequence, inputs, 16)[0] for sequence in sequences]
-        core, self.validation_error_ = fit_classifier(rows, labels, settings, rng, progress)
+        classes, numbers, weights = labels = as_labels(y, self.class_weight)
+        if len(numbers) != len(sequences):
+            raise InputError(f"X has {len(sequences)} sequences, and y has {len(numbers)} labels")
+        inputs, rows = self._words(sequences, numbers)
+        targets = np.eye(len(classes))[numbers]
+        examples = Examples(rows, targets, weights[numbers], np.arange(len(rows)))
+        fit = fit_classifier(examples, settings, rng, progress)
+        self.validation_error_, names = fit.error, labels.names(bool(settings.reject))
+        self.classes_ = np.array(names) if settings.reject else classes
         self.design_ = Design(
             inputs=inputs,
-            labels=self.classes_.tolist(),
+            labels=names,
+            temperature=fit.temperature,
             settings=self._settings(len(inputs)),
-            core=core,
+            core=fit.core,
         )
         return self
 
@@ -93,9 +95,13 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
     def decision_function(self, X: Any) -> Floats:
         """The chip's class scores, per step of each sequence; for two classes, their difference."""
         sequences = self._signals(X)
-        scores = self.design_.core.model().run(*self.design_.encode(sequences)).outputs[:, :-1]
-        scores = scores / np.array([[len(sequence)] for sequence in sequences], float)
+        scores = self.design_.scores(sequences)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's probability, from the chip's scores as calibrated on held-out sequences."""
+        sequences = self._signals(X)
+        return self.design_.probabilities(self.design_.scores(sequences))
 
     def transform(self, X: Any) -> Any:
         """The neurons' states: a (steps, neurons) array for each sequence, or for the rows of a
@@ -122,16 +128,3 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         if np.asarray(X).ndim == 1:
             raise InputError("X must hold several sequences. Reshape your data: for one, pass [X]")
         return list(table.reshape(len(table), -1, 1 + is_complex(X)))
-
-    def _encode_labels(self, y: Any, count: int) -> Ints:
-        if y is None:
-            raise InputError("a classifier requires y to be passed, but the target y is None")
-        y = column_or_1d(y, warn=True)
-        check_classification_targets(y)
-        if len(y) != count:
-            raise InputError(f"X has {count} sequences, and y has {len(y)} labels")
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("the labels name only one class, and a classifier needs two or more")
-        check_range("the number of classes", len(self.classes_), 2, MAX_CLASSES)
-        return labels

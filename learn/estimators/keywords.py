@@ -11,11 +11,11 @@ from bitpond.learn.delay.loop import Dynamics
 from bitpond.learn.network.topologies import TOPOLOGIES
 from bitpond.learn.readout.online import LMS_HEADROOM
 from bitpond.learn.settings import (
-    ClassifierSettings,
     ForecasterSettings,
     LoopSettings,
     Matrices,
     NetworkSettings,
+    PooledSettings,
     ReadoutSettings,
     Wiring,
 )
@@ -89,13 +89,15 @@ def readout_settings(k: Keywords) -> ReadoutSettings:
     return ReadoutSettings(penalty, LMS_HEADROOM if k["online"] else 0, experts, slow_features)
 
 
-def classifier_settings(k: Keywords) -> ClassifierSettings:
-    """A classifier's settings."""
-    reservoir = reservoir_settings(k, loop_width=10, can_grow=False)
+def pooled_settings(k: Keywords) -> PooledSettings:
+    """A classifier's settings. Those that only a random reservoir has ask for one."""
+    random = k.changed([*RANDOM_WIRING_SETTINGS, "fan_in", "embedding", "stream_noise"])
+    reservoir = reservoir_settings(k, loop_width=10, can_grow=not random)
     if k["segments"] is not None:
         check_count("segments", k["segments"], 1, MAX_SEGMENTS)
+    check_range("reject", k["reject"], 0, 0.5)
     searched = frozenset(name for name in RANDOM_WIRING_SETTINGS if k[name] is None)
-    return ClassifierSettings(reservoir, k["segments"], searched)
+    return PooledSettings(reservoir, k["segments"], searched, k["reject"])
 
 
 def reservoir_settings(

@@ -2,17 +2,15 @@
 
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
 from bitpond.learn.delay.loop import random_loop
 from bitpond.learn.network.echo_state import echo_state_network
 from bitpond.learn.network.wiring import unread
+from bitpond.learn.pooled.features import joined
 from bitpond.learn.settings import LoopSettings
 from bitpond.model import Channel, Design, InputError
 from bitpond.model.base.signals import is_complex
-from bitpond.model.core.classifier import sequence_marks
-from bitpond.model.design import to_words
 
 from .base import ReservoirEstimator
 from .keywords import reservoir_settings
@@ -61,12 +59,11 @@ class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Scale the inputs and wire the reservoir. `y` is ignored."""
         settings = reservoir_settings(self._keywords(), loop_width=12, can_grow=False)
-        sequences = self._tamed(self._signals(X, fitting=True))
+        sequences = self._signals(X, fitting=True)
         if is_complex(X):
             raise InputError("Complex data not supported: give I and Q as two real columns")
-        inputs = self._input_channels(x := np.concatenate(sequences))
-        channels, marks = len(inputs), sequence_marks([len(sequence) for sequence in sequences])
-        rng, rows = self._rng(), to_words(x, inputs, 16)[0]
+        inputs, words = self._words(sequences)
+        (rows, marks), channels, rng = joined(words), len(inputs), self._rng()
         reservoir: Any
         if isinstance(settings, LoopSettings):
             reservoir = random_loop(settings, rows, rng)

@@ -81,6 +81,10 @@ class Classifier(ReservoirCore):
             r.channels, STATE_BITS, self.classes + 1, 64, r.nodes, "sequence", Meaning.CLASS
         )
 
+    def pooled_rows(self, marks: Ints) -> Ints:
+        """For each answer, how many rows its scores are summed over."""
+        return np.diff(np.flatnonzero(marks & Mark.END_SEQUENCE), prepend=-1)
+
     def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
         starts = np.concatenate([[True], marks[:-1] & (Mark.END_SEGMENT | Mark.END_SEQUENCE) != 0])
         index = np.arange(len(rows))

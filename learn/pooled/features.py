@@ -1,13 +1,16 @@
-"""A classifier's features: states summed over the segments of each sequence."""
+"""What a pooled readout sees: a reservoir's exact states, summed over parts of each sequence."""
 
 import numpy as np
 
-from bitpond.learn.readout.scores import within_covariance
+from bitpond.model import Mark
 from bitpond.model.base.spec import Floats, Ints
 from bitpond.model.core.classifier import MAX_STEP_BITS, sequence_marks
 from bitpond.model.core.kernel import Pool, reservoir_states
 from bitpond.model.core.reservoir_core import AnyReservoir
 from bitpond.model.stages.spec import STEP_FEATURE
+
+from .examples import Examples
+from .scores import within_covariance
 
 JITTER_STEPS = 10_000
 
@@ -17,10 +20,15 @@ def joined(rows: list[Ints], segments: int = 1) -> tuple[Ints, Ints]:
     return np.concatenate(rows), sequence_marks([len(sequence) for sequence in rows], segments)
 
 
-def pooled_means(reservoir: AnyReservoir, rows: list[Ints], segments: int) -> Floats:
-    """The chip's sums over each sequence's length, which does not change the winning class."""
-    sums = Pool(reservoir, segments, MAX_STEP_BITS).run(*joined(rows, segments)).outputs
-    return sums / (STEP_FEATURE * np.array([len(sequence) for sequence in rows], float)[:, None])
+def pooled_means(reservoir: AnyReservoir, examples: Examples, segments: int) -> Floats:
+    """[example, segment and node]: the chip's sums over each example's length."""
+    (rows, marks), lengths = joined(examples.sequences, segments), examples.lengths
+    if lead_in := examples.lead_in:  # it is pooled as a segment of its own, and dropped
+        marks[lengths.cumsum() - lengths + lead_in - 1] = Mark.END_SEGMENT
+    sums = Pool(reservoir, segments + bool(lead_in), MAX_STEP_BITS).run(rows, marks).outputs
+    return sums[:, -segments * (reservoir.nodes + 1) :] / (
+        STEP_FEATURE * (lengths - lead_in)[:, None]
+    )
 
 
 def state_jitter(reservoir: AnyReservoir, rows: list[Ints]) -> Floats:
