@@ -98,7 +98,7 @@ def link_buffers(engine: Engine[Any], board: Board) -> Buffers:
     if size > MAX_BUFFER:
         most = MAX_BUFFER - 2 * MAX_FRAME - 1
         raise InputError(f"the serial link takes rows of up to {most:,} bytes, not {row_bytes:,}")
-    family, own = board.family(), type(engine)(engine.core, 1).footprint()
+    family, own = board.family(), engine.with_lanes(1).footprint()
     if board.buffer_ram == "huge" and len(family.in_large_ram(own)) + 2 <= family.large_rams:
         return Buffers(max(size, board.buffer_bytes), "huge")
     while size < board.buffer_bytes:

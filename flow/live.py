@@ -16,7 +16,7 @@ def predict_live(
 ) -> Iterator[tuple[np.ndarray, list[list[str]]]]:
     """Results as batches of rows come, with the time and sequence cells that go with them.
 
-    A forecaster answers every batch. A classifier answers at each sequence's end.
+    Each row is given the latest answer. A classifier answers at each sequence's end.
     """
     on.reset()
     waiting: list[Batch] = []
@@ -24,9 +24,11 @@ def predict_live(
     # The last rows are encoded again, as an online readout learns each row's target a row later.
     past = 1 + max(0, -design.horizon)
     inputs, targets = np.zeros((0, len(design.inputs))), np.zeros((0, len(design.outputs)))
+    every, latest = on.ports.rows_per_output, np.zeros((1, on.ports.output_words), np.int64)
     for batch in batches:
         waiting += [batch] * bool(len(batch.inputs))
-        if waiting and (batch.ends or not design.labels):
+        due = isinstance(every, int) and answered + sum(len(b.inputs) for b in waiting) >= every
+        if waiting and (batch.ends or due):
             again, taught = len(inputs), None
             inputs = np.concatenate([inputs, *(part.inputs for part in waiting)])
             if batch.targets is not None:
@@ -36,12 +38,17 @@ def predict_live(
                 words, marks = design.encode(inputs, taught, freeze)
             if not batch.ends:
                 marks[-1] ^= np.uint8(Mark.END_SEQUENCE)
+            counts = on.answered(marks[again:]).cumsum()
             outputs = on.run(words[again:], marks[again:]).outputs
+            if isinstance(every, int):
+                outputs = np.vstack([latest, outputs])[np.maximum(counts, not answered)]
+                latest = outputs[-1:]
             if clips:
                 _tell_once("samples lay outside the design's input range", told)
             if design.clipped(outputs)[max(0, START_ROWS - answered) :].any():
                 _tell_once("outputs left the design's output range", told)
-            yield design.decode(outputs), waiting[0].keys[: len(outputs)]
+            keys = [key for part in waiting for key in part.keys]
+            yield design.decode(outputs), keys[: len(outputs)]
             answered, waiting = answered + len(outputs), []
             inputs, targets = inputs[-past:], targets[-past:]
         elif batch.ends and answered:  # the sequence's last row has run already

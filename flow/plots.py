@@ -47,7 +47,9 @@ def confusion_figure(labels: ArrayLike, predictions: ArrayLike) -> Figure:
 
 def score_figure(design: Design, sequence: Floats) -> Figure:
     """What each frame of one sequence adds to each class's score, beside the sums."""
-    core, (rows, marks) = design.core, design.encode(sequence)
+    from bitpond.model.core.conditioned import steps_of  # Numba is slow to import
+
+    core, rows, marks = steps_of(design.core, *design.encode(sequence))
     if not isinstance(core, Classifier):
         raise InputError("only a classifier has scores")
     states = core.model().run(rows, marks, states=True).states >> STATE_BITS - POOLED_BITS

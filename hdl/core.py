@@ -23,13 +23,14 @@ class CoreHardware(wiring.Component):
     `i.p.marks.feed_back` applies to its own word; the other marks are read with a row's last word.
     `o.p.last` ends an output row. `states` shows the states as they are made, `state_lanes` at a
     time, for checking. `idle` says that all rows so far are answered; only then may `bus` be used,
-    and it may be left open.
+    and it may be left open. `saturated` is the flag of a core that takes codes, and else 0.
     """
 
     i: Any
     o: Any
     states: Any
     idle: Signal
+    saturated: Signal
     bus: Any
 
     def __init__(self, engine: Engine[Any], state_lanes: int = 1) -> None:
@@ -48,6 +49,7 @@ class CoreHardware(wiring.Component):
                 "o": Out(handshake(word_out)),
                 "states": Out(flow(signed(WORD_BITS * state_lanes))),
                 "idle": Out(1),
+                "saturated": Out(1),
                 "bus": In(self.bus_signature),
             }
         )

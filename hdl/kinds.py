@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bitpond.model import Core, Engine, engine_of
+from bitpond.model.engines.conditioned import Conditioned
 from bitpond.model.engines.dense import SerialDense
 from bitpond.model.engines.frame import FrameClassifier
 from bitpond.model.engines.pll import SerialPllMatcher, SerialPllMemory
@@ -12,6 +13,7 @@ from bitpond.model.engines.serial import SerialClassifier, SerialForecaster
 from .core import CoreHardware
 from .dense import DenseHardware
 from .engines.classifier import ClassifierHardware
+from .engines.conditioned import ConditionedHardware
 from .engines.forecaster import ForecasterHardware
 from .engines.frame import FrameHardware
 from .pll.matcher import PllMatcherHardware
@@ -34,4 +36,6 @@ def hardware(core: Core, lanes: int | None = None) -> CoreHardware:
 
 def component(engine: Engine[Any]) -> CoreHardware:
     """The Amaranth component that an engine is."""
+    if isinstance(engine, Conditioned):
+        return ConditionedHardware(engine, component(engine.bare))
     return COMPONENTS[type(engine)](engine)

@@ -39,6 +39,7 @@ class BoardDriver(Backend):
         return self._control.engine.core
 
     def reset(self) -> None:
+        super().reset()
         if self._link.in_step:
             with suppress(BoardWasReset):
                 return self._link.reset()
@@ -74,7 +75,7 @@ class BoardDriver(Backend):
             self._wire.close()
 
     def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
-        return self._link.run(self.ports, rows, marks, states)
+        return self._link.run(self.ports, rows, marks, states, self.position)
 
     @contextmanager
     def _trusted_only_if_whole(self) -> Iterator[None]:

@@ -27,6 +27,7 @@ from .pll.memory import PllMemoryCore
 from .ports import Mark, Meaning, Ports, Trace
 from .readout.spec import Gate, Lms, Readout
 from .roles import Roles
+from .stages.conditioning import Codes, Decimation
 from .stdp.spec import Stdp
 from .stdp.synapse import Synapse
 
@@ -40,8 +41,10 @@ __all__ = [
     "Classifier",
     "ClippingWarning",
     "Cochlea",
+    "Codes",
     "Columns",
     "Core",
+    "Decimation",
     "DelayClassifier",
     "DelayLoop",
     "Dense",

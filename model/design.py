@@ -16,9 +16,10 @@ from .base.spec import Floats, Ints, Later, Spec, check_range, check_shape, sign
 from .core.backend import Backend
 from .core.classifier import Classifier, sequence_marks
 from .core.forecaster import Forecaster
+from .core.reservoir_core import ReservoirCore
 from .front_end import FrontEnd
 from .kinds import AnyCore
-from .ports import Mark
+from .ports import Mark, Meaning
 from .roles import Roles
 from .stages.spec import NONE
 
@@ -69,7 +70,8 @@ class Design(Spec):
             raise InputError(f"the core has {inputs} inputs, not {len(self.inputs)}")
         if self.front_end and self.front_end.channels != inputs:
             raise InputError(f"the front end has {self.front_end.channels} channels, not {inputs}")
-        counts = (0, ports.output_words - 1) if ports.per_sequence else (ports.output_words, 0)
+        labelled = ports.meaning is Meaning.CLASS
+        counts = (0, ports.output_words - 1) if labelled else (ports.output_words, 0)
         if (len(self.outputs), len(self.labels)) != counts:
             raise InputError("the core needs {} outputs and {} labels".format(*counts))
         for side in (self.inputs, self.outputs):
@@ -100,7 +102,9 @@ class Design(Spec):
     def _check_lengths(self, longest: int) -> None:
         """A classifier's sums would leave out the rest of a longer sequence."""
         core = self.core
-        if isinstance(core, Classifier) and longest > (most := core.segments << core.step_bits):
+        if not isinstance(core, Classifier):
+            return
+        if longest > (most := core.ports.rows_per_step * core.segments << core.step_bits):
             raise InputError(
                 f"a sequence has {longest:,} rows, and this design can pool {most:,}: cut it into "
                 "shorter sequences, or train on longer ones"
@@ -112,7 +116,10 @@ class Design(Spec):
         if targets is None:
             fed = getattr(self.core, "feedback", ())
             if all(m in fed for m in outputs):
-                return rows[:, [fed.index(m) for m in outputs]], np.zeros(len(rows), bool)
+                assert isinstance(self.core, ReservoirCore)
+                words = self.core.words_of(np.pad(rows, ((0, 0), (len(outputs), 0))))
+                taught = words[:, [len(outputs) + fed.index(m) for m in outputs]]
+                return taught.astype(rows.dtype), np.zeros(len(rows), bool)
             return np.zeros((len(rows), len(outputs)), np.int32), np.ones(len(rows), bool)
         given = [np.asarray(y) for y in (targets if is_sequence_list(targets) else [targets])]
         unknown = np.concatenate([(y != y).reshape(len(y), -1).any(axis=1) for y in given])
@@ -140,7 +147,10 @@ class Design(Spec):
     def predict(
         self, signals: Any, on: Backend | None = None, targets: Any = None, freeze: int = 0
     ) -> np.ndarray:
-        """Run signals from reset, on the model or another back end, and decode what comes out."""
+        """Run signals from reset, on the model or another back end, and decode what comes out.
+
+        Where only every Nth row is answered, each row is given the latest answer.
+        """
         return self._run(*self.encode(signals, targets, freeze), on)
 
     def scores(self, signals: Any, on: Backend | None = None) -> Floats:
@@ -212,7 +222,7 @@ class Design(Spec):
     def _run(self, rows: Ints, marks: Ints, on: Backend | None) -> np.ndarray:
         backend = on or self.core.model()
         backend.reset()
-        outputs = backend.run(rows, marks).outputs
+        outputs = self.core.ports.held(backend.run(rows, marks).outputs, marks)
         if (clipped := self.clipped(outputs)).any():
             parts = np.split(clipped, np.flatnonzero(marks[:-1] & Mark.END_SEQUENCE) + 1)
             if any(part[min(START_ROWS, len(part) // 2) :].any() for part in parts):

@@ -8,8 +8,10 @@ from pydantic import Field
 from .core.backend import Backend
 from .core.classifier import Classifier
 from .core.forecaster import Forecaster
+from .core.reservoir_core import ReservoirCore
 from .core.spec import Core
 from .dense.spec import Dense
+from .engines.conditioned import Conditioned
 from .engines.dense import SerialDense
 from .engines.engine import Engine
 from .engines.frame import FrameClassifier
@@ -40,11 +42,15 @@ AnyCore: TypeAlias = Annotated[
 
 def model_of(core: Core) -> Backend:
     """A core's bit-exact model, fresh from reset."""
-    return resolve_name(f"{__package__}.{KINDS[type(core)].model}")(core)
+    conditioned = isinstance(core, ReservoirCore) and core.conditioning
+    name = "core.conditioned:ConditionedModel" if conditioned else KINDS[type(core)].model
+    return resolve_name(f"{__package__}.{name}")(core)
 
 
 def engine_of(core: Core, lanes: int | None = None) -> Engine[Any]:
     """The first engine that can run a core, with so many lanes or its usual number."""
+    if isinstance(core, ReservoirCore) and core.conditioning:
+        return Conditioned(core, engine_of(core.bare, lanes))
     return next(engine for engine in KINDS[type(core)].engines if engine.runs(core))(core, lanes)
 
 

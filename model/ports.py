@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from .base.spec import Ints
+from .base.spec import Flags, Ints
 
 
 class Mark(IntFlag):
@@ -43,30 +43,54 @@ class Ports:
     output_words: int
     output_bits: int
     states: int
-    """How many 16-bit states each input row leaves behind."""
-    rows_per_output: Literal[1, "sequence"] = 1
+    """How many 16-bit states each step leaves behind."""
+    rows_per_output: int | Literal["sequence"] = 1
     """How many input rows make one output row, which follows the last of them."""
     meaning: Meaning = Meaning.VALUES
+    rows_per_step: int = 1
+    """How many input rows make one step. Both counts begin anew with each sequence, whose last
+    row always makes a step and is always answered."""
+    flags_saturation: bool = False
+    """Whether the chip says when an input lies outside its range."""
 
     @property
     def per_sequence(self) -> bool:
         """Whether only rows that end a sequence are answered."""
         return self.rows_per_output == "sequence"
 
-    def answered(self, marks: Ints) -> np.ndarray:
-        """For each input row, whether an output row follows."""
-        return marks & Mark.END_SEQUENCE != 0 if self.per_sequence else np.ones(len(marks), bool)
+    def answered(self, marks: Ints, position: int = 0) -> Flags:
+        """For each input row, whether an output row follows. `position` rows came before these."""
+        if isinstance(self.rows_per_output, str):
+            return np.asarray(marks & Mark.END_SEQUENCE != 0)
+        return closing(marks, self.rows_per_output, position)
 
-    def empty_trace(self, marks: Ints, states: bool) -> "Trace":
-        """Room for what a run of rows with these marks gives."""
-        return Trace(
-            np.empty((np.count_nonzero(self.answered(marks)), self.output_words), np.int64),
-            np.empty((len(marks) * states, self.states), np.int16),
-        )
+    def stepped(self, marks: Ints, position: int = 0) -> Flags:
+        """The same for new states."""
+        return closing(marks, self.rows_per_step, position)
+
+    def held(self, outputs: Ints, marks: Ints) -> Ints:
+        """The latest of a whole run's answers at each row, unless they are whole sequences'.
+
+        Rows before a sequence's first answer are given that.
+        """
+        if self.rows_per_output in (1, "sequence") or not len(outputs):
+            return outputs
+        answers = self.answered(marks).cumsum()
+        earlier = np.maximum.accumulate(answers * (marks & Mark.END_SEQUENCE != 0))
+        return np.asarray(outputs[np.maximum(answers - 1, np.r_[0, earlier[:-1]])])
+
+
+def closing(marks: Ints, size: int, position: int = 0) -> Flags:
+    """For each row, whether it ends its sequence or a group of `size` rows in that."""
+    if size == 1:
+        return np.ones(len(marks), bool)
+    ends, count = marks & Mark.END_SEQUENCE != 0, np.arange(1, len(marks) + 1)
+    begun = np.maximum.accumulate(np.where(ends, count, -position))
+    return np.asarray((count - begun) % size == 0)
 
 
 class Trace(NamedTuple):
-    """The output rows of a run, and the states after each input row (no rows unless asked for)."""
+    """The output rows of a run, and the states after each step (no rows unless asked for)."""
 
     outputs: Ints
     states: Ints

@@ -14,7 +14,6 @@ from .bench import (
     DRIVEN,
     OUT_DATA,
     STATE,
-    WATCHED,
     Job,
     Simulation,
     drive,
@@ -22,6 +21,7 @@ from .bench import (
     empty_pins,
     observe,
     set_watched,
+    watched,
 )
 
 
@@ -36,7 +36,7 @@ class AmaranthSimulation(Simulation):
         top.domains.sync = domain = ClockDomain()
         top.submodules.core = ports = AxiCore(component(engine))
         self._driven: list[Any] = [domain.rst, *(getattr(ports, name) for name in DRIVEN[1:])]
-        signals = (getattr(ports, name) for name in WATCHED)
+        signals = (getattr(ports, name) for name in watched(self.ports.flags_saturation))
         self._watched = [s.as_signed() if n == OUT_DATA else s for n, s in enumerate(signals)]
         self.state_lanes = len(self._watched[STATE]) // WORD_BITS
         self._simulator = Simulator(top)

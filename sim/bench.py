@@ -1,6 +1,7 @@
 """The test bench that every simulator of a core runs: rows become transfers, and back."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ WATCHED = (
 )
 """Each port is a pin, but the last of either list has a pin for each word that it carries."""
 RESET, IN_VALID, IN_MARKS, OUT_READY, IN_DATA = range(len(DRIVEN))
+FLAG = "saturated"
+"""The port that follows those, in a core that has it."""
 IN_READY, OUT_VALID, OUT_DATA, OUT_LAST, STATE_VALID, STATE = range(len(WATCHED))
 SENT, OUTPUTS, STATES, CLOCK, QUIET = range(5)
 
@@ -36,6 +39,7 @@ class Job(NamedTuple):
     words: Ints
     marks: Ints
     sent_at: Ints
+    flags: Ints
     outputs: Ints
     lasts: Ints
     states: Ints
@@ -61,6 +65,8 @@ def observe(job: Job, pins: Ints) -> bool:
     tally, seen = job.tally, pins[IN_DATA + job.words.shape[1] :]
     tally[CLOCK] += 1
     tally[QUIET] += 1
+    if len(job.flags):
+        job.flags[tally[SENT]] = seen[STATE + job.state_lanes]
     if pins[IN_VALID] and seen[IN_READY]:
         job.sent_at[tally[SENT]] = tally[CLOCK]
         tally[SENT] += 1
@@ -79,9 +85,14 @@ def observe(job: Job, pins: Ints) -> bool:
     return bool(min(room) > 0 and tally[QUIET] < (LINGER if answered else job.patience))
 
 
+def watched(flagged: bool) -> tuple[str, ...]:
+    """The ports to watch, of a core with or without a saturation flag."""
+    return (*WATCHED, FLAG) if flagged else WATCHED
+
+
 def empty_pins(job: Job) -> Ints:
     """Room for a job's pins, for a simulator that has whole ports."""
-    return np.zeros(IN_DATA + job.words.shape[1] + STATE + job.state_lanes, np.int64)
+    return np.zeros(IN_DATA + job.words.shape[1] + STATE + job.state_lanes + 1, np.int64)
 
 
 def driven_levels(job: Job, pins: Ints) -> list[int]:
@@ -93,11 +104,11 @@ def driven_levels(job: Job, pins: Ints) -> list[int]:
 def set_watched(job: Job, pins: Ints, levels: Sequence[int]) -> None:
     """Fill in pins from the watched ports' values, which are signed but for the states'."""
     states = np.frombuffer(levels[STATE].to_bytes(2 * job.state_lanes, "little"), "<i2")
-    pins[IN_DATA + job.words.shape[1] :] = [*levels[:STATE], *states]
+    pins[IN_DATA + job.words.shape[1] :] = [*levels[:STATE], *states, levels[-1] & 1]
 
 
 class Clocks(NamedTuple):
-    """From one row to the next, and from a row's first word to the last word of its answer."""
+    """Between rows, on average, and from a row's first word to the last word of its answer."""
 
     per_row: int
     latency: int
@@ -124,7 +135,7 @@ class Simulation(Backend):
     def job(self, rows: Ints, marks: Ints) -> Job:
         """The job that streams some rows."""
         ports = self.ports
-        outputs = int(ports.answered(marks).sum()) * ports.output_words + 1
+        outputs = int(self.answered(marks).sum()) * ports.output_words + 1
         return Job(
             reset=False,
             word_bits=ports.input_bits,
@@ -134,13 +145,15 @@ class Simulation(Backend):
             words=rows.astype(np.int64).reshape(-1, self.engine.beat_words),
             marks=np.repeat(marks, ports.input_words // self.engine.beat_words).astype(np.int64),
             sent_at=np.zeros(rows.size, np.int64),
+            flags=np.zeros((rows.size + 1) * ports.flags_saturation, np.int64),
             outputs=np.zeros(outputs, np.int64),
             lasts=np.zeros(outputs, np.int64),
-            states=np.zeros(len(rows) * ports.states + 1, np.int16),
+            states=np.zeros(int(self.stepped(marks).sum()) * ports.states + 1, np.int16),
             tally=np.zeros(QUIET + 1, np.int64),
         )
 
     def reset(self) -> None:
+        super().reset()
         nothing = np.zeros(0, np.uint8)
         self.simulate(self.job(nothing, nothing)._replace(reset=True))
 
@@ -150,7 +163,9 @@ class Simulation(Backend):
         job = self.simulate(self.job(rows, sequence_marks([len(rows)])))
         starts = job.sent_at[: len(job.words) : len(job.words) // len(rows)]
         latency = job.tally[CLOCK] - job.tally[QUIET] - starts[-1]
-        return Clocks(round(np.diff(starts[1:]).mean()), int(latency))
+        size = self.ports.rows_per_step
+        steady = starts[::size][1 + (size > 1) :]  # conditioners run a step ahead
+        return Clocks(ceil(np.diff(steady).mean().round() / size), int(latency))
 
     def stream_clocks(self, rows: Ints, marks: Ints) -> int:
         """Count the clocks from a first row going in until all that follows has come out."""
@@ -170,5 +185,7 @@ class Simulation(Backend):
         width = self.ports.output_words
         if (lasts != (np.arange(len(lasts)) % width == width - 1)).any():
             raise ToolError("the simulated core marked the wrong output word as a row's last")
+        if self.ports.flags_saturation:
+            self.saturated = job.flags[self.ports.input_words :: self.ports.input_words] != 0
         seen = seen.reshape(-1, self.ports.states)
         return Trace(outputs.reshape(-1, width), seen if states else seen[:0])

@@ -10,7 +10,7 @@ from bitpond.model.base.jit import compiled
 from bitpond.model.base.spec import Ints
 from bitpond.model.engines.memory import WORD_BITS
 
-from .bench import DRIVEN, WATCHED, Job, Simulation, drive, observe
+from .bench import DRIVEN, WATCHED, Job, Simulation, drive, observe, watched
 from .compiler.circuit import Circuit
 
 
@@ -22,7 +22,8 @@ class CompiledSimulation(Simulation):
     ) -> None:
         super().__init__(engine, stalls)
         word_bits = {DRIVEN[-1]: self.ports.input_bits, WATCHED[-1]: WORD_BITS}
-        self._circuit = Circuit(verilog, DRIVEN, WATCHED, word_bits=word_bits, probe=probe)
+        outputs = watched(self.ports.flags_saturation)
+        self._circuit = Circuit(verilog, DRIVEN, outputs, word_bits=word_bits, probe=probe)
         data, states = (self._circuit.widths[name] for name in word_bits)
         if data != self.ports.input_bits * self.engine.beat_words or states % WORD_BITS:
             raise ToolError("the Verilog's ports are not as wide as this design's")

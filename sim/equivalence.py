@@ -63,21 +63,25 @@ def compare(
             backend.reset()
         batch = rows[start:end], marks[start:end], start not in unwatched
         expected, got = (_per_step(core, runner, *batch) for runner in (model, backend))
+        if model.saturated is not None and backend.saturated is not None:  # no link carries it
+            expected[:, -1], got[:, -1] = model.saturated, backend.saturated
         differs = expected != got
         mismatches += int(differs.any(axis=1).sum())
         if first is None and differs.any():
             step, index = map(int, np.argwhere(differs)[0])
             output = index - core.ports.states
             where = core.state_name(index) if output < 0 else f"output {output}"
+            where = "the saturation flag" if output == core.ports.output_words else where
             first = Mismatch(start + step, where, int(expected[step, index]), int(got[step, index]))
         progress(end)
     return Comparison(len(rows), mismatches, first)
 
 
 def _per_step(core: Core, backend: Backend, rows: Ints, marks: Ints, states: bool) -> Ints:
-    """Each row's states, and then its outputs, with zeros for what it lacks."""
-    ports, trace = core.ports, backend.run(rows, marks, states=states)
-    words = np.zeros((len(rows), ports.states + ports.output_words), np.int64)
-    words[: len(trace.states), : ports.states] = trace.states
-    words[ports.answered(marks), ports.states :] = trace.outputs
+    """Each row's states, its outputs and room for a flag, with zeros for what it lacks."""
+    ports, stepped, answered = core.ports, backend.stepped(marks), backend.answered(marks)
+    trace = backend.run(rows, marks, states=states)
+    words = np.zeros((len(rows), ports.states + ports.output_words + 1), np.int64)
+    words[stepped & states, : ports.states] = trace.states
+    words[answered, ports.states : -1] = trace.outputs
     return words

@@ -115,5 +115,6 @@ def _project(
 
 def _row_bytes(ports: Ports) -> int:
     """What a row takes of the busier direction of the link."""
-    sent = 1 + ports.input_words * ports.input_bits // 8 + ports.per_sequence
-    return max(sent, 1 if ports.per_sequence else ports.output_words * ports.output_bits // 8)
+    every, synced = ports.rows_per_output, ports.rows_per_output != 1
+    answer = 0 if isinstance(every, str) else ports.output_words * ports.output_bits // 8 // every
+    return max(1 + ports.input_words * ports.input_bits // 8, answer) + synced

@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from bitpond.model import Channel, Dense, Design, Engine
+from bitpond.model import Channel, Codes, Dense, Design, Engine
 from bitpond.model.base.spec import signed_range
 from bitpond.model.ports import MARK_BITS
 from bitpond.sim.bench import Clocks
@@ -24,6 +24,8 @@ def datasheet(
         taken, given = (0, core.length), (0, core.length * ports.input_words)
     learnt_from = design.outputs[: core.target_words]
     targets = tuple(c.replace(name=f"last row's {c.name}") for c in learnt_from)
+    first = getattr(core, "conditioning", ())[:1]
+    ranges = [r or taken for stage in first if isinstance(stage, Codes) for r in stage.ranges]
     pages = jinja2.Environment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
@@ -38,17 +40,17 @@ def datasheet(
         state_lanes=state_lanes,
         mark_bits=MARK_BITS,
         taken=taken,
-        inputs=_table(targets + design.inputs, taken),
-        outputs=_table(design.outputs, given),
+        inputs=_table(targets + design.inputs, ranges or [taken] * ports.input_words),
+        outputs=_table(design.outputs, [given] * len(design.outputs)),
         footprint=footprint,
         memory_bits=sum(width * depth for width, depth in footprint.memories + footprint.scratch),
     )
 
 
-def _table(channels: tuple[Channel, ...], words: tuple[int, int]) -> str:
+def _table(channels: tuple[Channel, ...], words: list[tuple[int, int]]) -> str:
     lines = ["| Word | Name | Offset | Step | Least value | Greatest value |", "|---" * 6 + "|"]
     for numbers, name, c in channel_runs(channels):
-        low, high = (c.offset + c.step * word for word in words)
+        low, high = (c.offset + c.step * word for word in words[int(numbers.split()[0])])
         name = _text(name) + " (imaginary part)" * c.imaginary
         lines += [f"| {numbers} | {name} | {c.offset!r} | {c.step!r} | {low:.8g} | {high:.8g} |"]
     return "\n".join(lines)

@@ -59,6 +59,7 @@ class AxiCore(wiring.Component):
                 "state_valid": Out(1),
                 "state_data": Out(len(core.states.data)),
             }
+            | ({"saturated": Out(1)} if ports.flags_saturation else {})
         )
 
     def elaborate(self, platform: object) -> Module:
@@ -67,6 +68,7 @@ class AxiCore(wiring.Component):
         inner = [core.i.valid, core.i.ready, core.i.p.data, core.i.p.marks]
         inner += [core.o.valid, core.o.ready, core.o.p.data, core.o.p.last]
         inner += [core.states.valid, core.states.data]
+        inner += [core.saturated] * core.engine.ports.flags_saturation
         for (_, member, port), signal in zip(self.signature.flatten(self), inner, strict=True):
             m.d.comb += signal.eq(port) if member.flow == In else port.eq(signal)
         return m

@@ -56,27 +56,27 @@ class Link:
             commands += [_seeking(column), _alike(np.column_stack(writes), 1)]
         self._exchange(*commands)
 
-    def run(self, ports: Ports, rows: Ints, marks: Ints, states: bool) -> Trace:
-        """Stream rows, and read the states after each if asked to."""
-        count = len(rows)
-        answered, output_bytes = ports.answered(marks), ports.output_words * ports.output_bits // 8
+    def run(self, ports: Ports, rows: Ints, marks: Ints, states: bool, position: int = 0) -> Trace:
+        """Stream rows from a `position` in their sequence, and read each step's states if asked."""
+        count, output_bytes = len(rows), ports.output_words * ports.output_bits // 8
+        answered, read = ports.answered(marks, position), ports.stepped(marks, position) & states
         words = rows.astype(f"<i{ports.input_bits // 8}").view(np.uint8)
         # Every command needs a reply, so where a row may bring none, a SYNC follows each.
-        syncs = int(ports.per_sequence)
+        syncs = int(ports.rows_per_output != 1)
         requests = np.column_stack([marks, words, np.full((count, syncs), Op.SYNC)])
-        sizes = np.full((count, 1), requests.shape[1])
-        reply_sizes = (answered * output_bytes + syncs)[:, None]
-        if states:
-            parts = _joined(_reading(STATES_COLUMN, ports.states))
-            requests, sizes, reply_sizes = (
-                np.hstack([own, np.tile(part, (count, 1))])
-                for own, part in zip((requests, sizes, reply_sizes), parts, strict=True)
-            )
-        replies = self._exchange((requests.ravel(), sizes.ravel(), reply_sizes.ravel()))
-        ends = reply_sizes.sum(axis=1).cumsum()[:, None]
-        starts = ends - reply_sizes.sum(axis=1)[:, None]
-        outputs = replies[starts[answered] + np.arange(output_bytes)]
-        recorded = replies[ends[: count * states] + np.arange(-2 * ports.states, 0)]
+        own = (
+            requests,
+            np.full((count, 1), requests.shape[1]),
+            answered[:, None] * output_bytes + syncs,
+        )
+        reading = _joined(_reading(STATES_COLUMN, ports.states))
+        parts = zip(own, reading, strict=True)
+        requests, sizes, reply_sizes = (_followed(*pair, read) for pair in parts)
+        replies = self._exchange((requests, sizes, reply_sizes))
+        replied = own[2][:, 0] + read * reading[2].sum()
+        ends = replied.cumsum()[:, None]
+        outputs = replies[(ends - replied[:, None])[answered] + np.arange(output_bytes)]
+        recorded = replies[ends[read] + np.arange(-2 * ports.states, 0)]
         return Trace(
             outputs.view(f"<i{ports.output_bits // 8}").astype(np.int64), recorded.view("<i2")
         )
@@ -113,3 +113,9 @@ def _reading(column: int, words: int) -> list[Commands]:
 def _joined(commands: Sequence[Commands]) -> Commands:
     requests, sizes, reply_sizes = (np.concatenate(part) for part in zip(*commands, strict=True))
     return requests, sizes, reply_sizes
+
+
+def _followed(rows: Ints, more: Ints, chosen: np.ndarray) -> Ints:
+    """Rows end to end, with `more` after each chosen one."""
+    places = (np.flatnonzero(chosen) + 1) * rows.shape[1]
+    return np.insert(rows.ravel(), places.repeat(len(more)), np.tile(more, len(places)))

@@ -12,6 +12,7 @@ from bitpond.learn.training_set import MIN_ROWS, TrainingSet, hold_out, usual_wa
 from bitpond.model import Classifier, Core, Design, Forecaster, Mark
 from bitpond.model.base.signals import as_sequences, is_sequence_list
 from bitpond.model.base.spec import Floats
+from bitpond.model.core.conditioned import steps_of
 
 from .echo import FROZEN, EchoState, echo_state, frozen_states
 from .memory import memory_curve
@@ -65,12 +66,17 @@ def diagnose(design: Design, X: Any, y: Any = None) -> Diagnosis:
     marks[-1] |= np.uint8(Mark.END_SEQUENCE)
     washout = usual_washout(xs) * (not core.ports.per_sequence)
     scored = np.concatenate([np.arange(len(x)) >= washout for x in xs])[:MAX_ROWS]
+    stepped = core.ports.stepped(marks)
+    (core, rows, marks), scored = steps_of(core, rows, marks), scored[stepped]
     states = core.model().run(rows, marks, states=True).states[scored, core.input_states :]
     sizes = weight_sizes(core, rows, marks) if isinstance(core, Forecaster | Classifier) else None
     traded = None
     if isinstance(core, Forecaster) and y is not None and hold_out(scored).sum() >= MIN_ROWS:
         given = as_targets(y, xs, is_sequence_list(X))
-        targets, scored = given.values[:MAX_ROWS], scored & ~given.missing[:MAX_ROWS]
+        targets, scored = (
+            given.values[:MAX_ROWS][stepped],
+            scored & ~given.missing[:MAX_ROWS][stepped],
+        )
         words = rows[:, core.target_words :]
         targets = readout_targets(targets, design.outputs, words, core.anchors)
         traded = trade_off(core, TrainingSet(words, marks, targets, scored, hold_out(scored)))
@@ -79,6 +85,7 @@ def diagnose(design: Design, X: Any, y: Any = None) -> Diagnosis:
 
 def core_memory(core: Core, max_delay: int = MAX_DELAY) -> Floats:
     """The memory curve for independent samples at half of full scale on the first input."""
+    core = getattr(core, "bare", core)
     watched = min(core.ports.states, MAX_NEURONS)
     samples = np.random.default_rng(0).integers(-(2**14), 2**14, 3000 + 6 * watched)
     rows = np.zeros((len(samples), core.ports.input_words), np.int64)

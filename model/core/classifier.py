@@ -75,17 +75,18 @@ class Classifier(ReservoirCore):
         return POOLED_BITS + self.step_bits + self.weight_bits - 1 + products.bit_length()
 
     @property
-    def ports(self) -> Ports:
+    def own_ports(self) -> Ports:
         r = self.reservoir
         return Ports(
             r.channels, STATE_BITS, self.classes + 1, 64, r.nodes, "sequence", Meaning.CLASS
         )
 
     def pooled_rows(self, marks: Ints) -> Ints:
-        """For each answer, how many rows its scores are summed over."""
-        return np.diff(np.flatnonzero(marks & Mark.END_SEQUENCE), prepend=-1)
+        """For each answer, how many steps its scores are summed over."""
+        steps = marks[self.ports.stepped(marks)]
+        return np.diff(np.flatnonzero(steps & Mark.END_SEQUENCE), prepend=-1)
 
-    def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
+    def own_saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
         starts = np.concatenate([[True], marks[:-1] & (Mark.END_SEGMENT | Mark.END_SEQUENCE) != 0])
         index = np.arange(len(rows))
         return index - np.maximum.accumulate(index * starts) >= 1 << self.step_bits

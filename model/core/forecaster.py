@@ -107,10 +107,10 @@ class Forecaster(ReservoirCore):
         return self.outputs if self.lms else 0
 
     @property
-    def ports(self) -> Ports:
+    def own_ports(self) -> Ports:
         r, bits = self.reservoir, self.word_bits
         return Ports(self.target_words + self.inputs, bits, self.outputs, bits, r.nodes)
 
-    def saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
+    def own_saturates(self, rows: Ints, marks: Ints) -> np.ndarray:
         taken = differences(rows[:, self.target_words :], marks, self.differenced)
         return np.asarray((taken != taken.clip(*signed_range(STATE_BITS))).any(axis=1))

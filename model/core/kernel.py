@@ -116,7 +116,7 @@ class ForecasterModel(Backend):
         )
 
     def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
-        trace = self.ports.empty_trace(marks, states)
+        trace = self.empty_trace(marks, states)
         network = self._plan if self._core.network else None
         parts = (self._stages, self._readout, self._learning, self._memory, self._block)
         _forecast(self._plan, network, self._limits, parts, rows, marks, *trace)

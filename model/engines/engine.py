@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -40,6 +40,10 @@ class Engine(Generic[SomeCore]):
     def beat_words(self) -> int:
         """How many input words go in one transfer."""
         return self.ports.input_words if self.whole_rows else 1
+
+    def with_lanes(self, lanes: int) -> Self:
+        """The same engine, with so many lanes."""
+        return type(self)(self.core, lanes)
 
     def lane_counts(self) -> list[int]:
         """The degrees of parallelism that it can be built with, in rising order."""
@@ -79,7 +83,7 @@ class Engine(Generic[SomeCore]):
 
     def slowest_row(self) -> int:
         """More clocks than it can spend on one row, at any number of lanes."""
-        return 2 * type(self)(self.core, 1).rough_clocks()
+        return 2 * self.with_lanes(1).rough_clocks()
 
     def typical_rows(self) -> Ints:
         """Three or more rows to count clocks on, which matters where the time depends on them."""

@@ -52,7 +52,7 @@ class PllModel(Backend):
         raise NotImplementedError
 
     def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
-        outputs, phases = self.ports.empty_trace(marks, states=True)
+        outputs, phases = self.empty_trace(marks, states=True)
         for t, row in enumerate(rows):
             self._image(row, phases[t : t + 1], outputs[t])
         return Trace(outputs, phases[: None if states else 0])

@@ -11,6 +11,7 @@ from bitpond.model.base.spec import Ints, signed_range
 from bitpond.model.network.arithmetic import STATE_BITS
 from bitpond.model.ports import Mark
 
+from .conditioning import Codes, Decimation
 from .spec import (
     NONE,
     POOLED_BITS,
@@ -23,6 +24,21 @@ from .spec import (
     OutputFeedback,
     Pooling,
 )
+
+
+def words_of_codes(stage: Codes, rows: Ints, bits: int) -> Ints:
+    """Rows of codes as words of so many bits."""
+    lows, highs, centres, shifts = np.array(stage.spans(bits)).T
+    return np.floor((rows.clip(lows, highs) - centres) * 2.0**shifts).astype(np.int64)
+
+
+def decimated(stage: Decimation, rows: Ints) -> Ints:
+    """The steps of one whole sequence."""
+    sums, box = rows.astype(np.int64), np.ones(stage.factor, np.int64)
+    for _ in range(stage.order):
+        sums = np.apply_along_axis(np.convolve, 0, sums, box)[: len(rows)]
+    steps = sums[stage.factor - 1 :: stage.factor] // stage.factor**stage.order
+    return np.vstack([steps, rows[-1:]]) if len(rows) % stage.factor else steps
 
 
 def before(

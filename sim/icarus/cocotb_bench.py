@@ -11,13 +11,14 @@ from cocotb.triggers import RisingEdge
 from bitpond.sim.bench import (
     DRIVEN,
     OUT_DATA,
-    WATCHED,
+    STATE,
     Job,
     drive,
     driven_levels,
     empty_pins,
     observe,
     set_watched,
+    watched,
 )
 
 
@@ -31,20 +32,21 @@ async def serve(dut: Any) -> None:
 
 
 async def _run(dut: Any, job: Job) -> Job | str:
-    driven, watched = ([getattr(dut, name) for name in names] for names in (DRIVEN, WATCHED))
-    job = job._replace(state_lanes=len(watched[-1]) // 16)
+    outputs = watched(len(job.flags) > 0)
+    driven, ports = ([getattr(dut, name) for name in names] for names in (DRIVEN, outputs))
+    job = job._replace(state_lanes=len(ports[STATE]) // 16)
     pins, going = empty_pins(job), True
     while going:
         drive(job, pins)
         for port, level in zip(driven, driven_levels(job, pins), strict=True):
             port.value = level
         await RisingEdge(dut.clk)
-        texts = [str(port.value) for port in watched]
-        for name, bits in zip(WATCHED, texts, strict=True):
+        texts = [str(port.value) for port in ports]
+        for name, bits in zip(outputs, texts, strict=True):
             if bits.strip("01"):
                 return f"{name} is undefined: {bits}"
         levels = [int(bits, 2) for bits in texts]
-        levels[OUT_DATA] = watched[OUT_DATA].value.to_signed()
+        levels[OUT_DATA] = ports[OUT_DATA].value.to_signed()
         set_watched(job, pins, levels)
         going = observe(job, pins)
     return job

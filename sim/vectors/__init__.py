@@ -6,7 +6,9 @@ import numpy as np
 
 from bitpond.model import Core
 from bitpond.model.base.spec import Ints
+from bitpond.model.core.reservoir_core import ReservoirCore
 
+from .conditioned import edges, leading_to
 from .corners import corners
 from .patterns import mean_clocks, stimulus
 
@@ -28,6 +30,8 @@ class Vectors(NamedTuple):
 
 def vectors(core: Core, count: int, extra: int = 0) -> Vectors:
     """`count` rows, and up to `extra` more if the design's corners need them."""
+    if isinstance(core, ReservoirCore) and core.conditioning:
+        return _conditioned(core, count, extra)
     found = sorted(corners(core), key=lambda corner: len(corner.rows))
     ends = np.cumsum([len(corner.rows) for corner in found], dtype=int)
     fewest = min(count - count // 2, ENOUGH_PATTERNS)
@@ -46,3 +50,16 @@ def vectors(core: Core, count: int, extra: int = 0) -> Vectors:
         taken + len(rows) * 2 // 3 or None,
         tuple(untried),
     )
+
+
+def _conditioned(core: ReservoirCore, count: int, extra: int) -> Vectors:
+    """Most rows lead to the bare core's vectors. The rest end their sequences anywhere."""
+    size = core.ports.rows_per_step
+    bare = vectors(core.bare, max(1, count * 3 // 4 // size), extra // size)
+    led, own, untried = leading_to(core, bare.rows, bare.marks), edges(core), bare.untried
+    if len(own[0]) > count // 4 + extra:
+        own, untried = (own[0][:0], own[1][:0]), (*untried, "the ends of the ranges of codes")
+    rest = stimulus(core.ports, max(1, count - len(led[0]) - len(own[0])))
+    rows, marks = map(np.concatenate, zip(led, own, rest, strict=True))
+    reset_at = max(0, (bare.reset_at or 0) * size - size // 2)  # in the middle of a step
+    return Vectors(rows.astype(np.int32), marks, reset_at or None, untried)

@@ -47,4 +47,4 @@ def stimulus(ports: Ports, count: int, seed: int = 0) -> tuple[Ints, Ints]:
 
 def _ending(ports: Ports) -> float:
     """The share of rows that end a sequence."""
-    return 0.2 if ports.per_sequence else 0.02
+    return (0.2 if ports.per_sequence else 0.02) / ports.rows_per_step

@@ -68,7 +68,8 @@ def test_a_damaged_file_is_refused_or_runs(tmp_path, name, data):
         core = Design.load(tmp_path / "d.json").core
     except InputError:
         return
-    assert len(core.model().run(*stimulus(core.ports, 5), states=True).states) == 5
+    rows, marks = stimulus(core.ports, 5)
+    assert len(core.model().run(rows, marks, states=True).states) == core.ports.stepped(marks).sum()
 
 
 def test_a_neuron_may_not_read_a_state_that_is_not_yet_made():

@@ -9,6 +9,8 @@ from bitpond.hdl.export.verilog import core_verilog
 from bitpond.model import (
     Channel,
     Classifier,
+    Codes,
+    Decimation,
     DelayClassifier,
     DelayLoop,
     Dense,
@@ -17,6 +19,7 @@ from bitpond.model import (
     Forecaster,
     Gate,
     Lms,
+    Meaning,
     PllMatcherCore,
     PllMemoryCore,
     Readout,
@@ -176,18 +179,20 @@ def design_of(core):
 
     ports = core.ports
     inputs = channels("in", ports.input_words - core.target_words)
-    if ports.per_sequence:
+    if ports.meaning is Meaning.CLASS:
         return Design(core=core, inputs=inputs, labels=list("abcdefgh")[: core.classes])
     return Design(core=core, inputs=inputs, outputs=channels("out", ports.output_words))
 
 
 REFINED = {"lag": 9, "products": 0.3, "layered": True}
+CONDITIONING = [Codes(ranges=[(0, 4095), None, (-70_000, 99_999)]), Decimation(factor=4)]
 CORES = {
     "stochastic": lambda: random_forecaster(1),
     "fixed": lambda: random_forecaster(2, arithmetic=Fixed()),
     "trend": lambda: random_forecaster(3, word_bits=32, channels=3, outputs=3),
     "refined": lambda: random_forecaster(12, channels=4, derived=2, **REFINED),
     "refined_fixed": lambda: random_forecaster(13, arithmetic=Fixed(), derived=1, **REFINED),
+    "conditioned": lambda: random_forecaster(14, channels=3).replace(conditioning=CONDITIONING),
     "classifier": lambda: random_classifier(4),
     "learner": lambda: learning(random_forecaster(5), lms=True, stdp=True),
     "mixture": lambda: random_forecaster(7, gate_nodes=2, arithmetic=NOISY),

@@ -14,16 +14,22 @@ def settings(spec, path=()):
         value = getattr(spec, name)
         if isinstance(value, Spec):
             yield from settings(value, (*path, name))
+        for n, item in enumerate(value if isinstance(value, tuple) else ()):
+            yield from settings(item, (*path, name, n)) if isinstance(item, Spec) else ()
         if name != "kind" and (not isinstance(value, Spec) or field.default is None):
             yield (*path, name)
 
 
 def value_at(spec, path):
-    return value_at(getattr(spec, path[0]), path[1:]) if path else spec
+    if not path:
+        return spec
+    return value_at(spec[path[0]] if isinstance(spec, tuple) else getattr(spec, path[0]), path[1:])
 
 
 def with_value(spec, path, value):
     name, *rest = path
+    if isinstance(spec, tuple):
+        return (*spec[:name], with_value(spec[name], rest, value), *spec[name + 1 :])
     return spec.replace(**{name: with_value(getattr(spec, name), rest, value) if rest else value})
 
 
@@ -46,7 +52,7 @@ def _changes(value, rng):
         yield from (value * 0.9, value * 1.1)
     elif isinstance(value, int):
         yield from (value - 1, value + 1)
-        yield from (value // 2, value * 2) * (value >= 16 and value.bit_count() == 1)
+        yield from (value // 2, value * 2) * (value >= 4 and value.bit_count() == 1)
     elif isinstance(value, tuple):
         for place in rng.permutation(len(value)):
             before, item, after = value[:place], value[place], value[place + 1 :]

@@ -13,7 +13,7 @@ from bitpond.model import Cochlea, engine_of
 from bitpond.sim.bench import Clocks
 from bitpond.sim.compiler.circuit import Circuit
 
-QUICK = ("classifier", "learner", "delay")
+QUICK = ("classifier", "learner", "delay", "conditioned")
 
 
 class User:
@@ -68,6 +68,13 @@ class User:
                 rows[-1].append(word)
                 rows += [[]] * bool(last)
         words, outputs = np.array(rows[:-1]), self.table("Outputs")
+        if every := self.numbers("An answer follows every # input rows"):
+            lengths, latest = [len(next(iter(s.values()))) for s in sequences], []
+            for count in lengths:
+                first = latest[-1] + 1 if latest else 0
+                latest += [first + max(0, row // every[0] - 1) for row in range(1, count)]
+                latest += [first + (count - 1) // every[0]]
+            words = words[latest]
         if winner := self.numbers("Word #, the last, is the number of the first class"):
             return np.array([dict(outputs)[str(n)] for n in words[:, winner[0]]])
         assert "value = offset + step * word" in self.sheet

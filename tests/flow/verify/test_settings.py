@@ -107,7 +107,7 @@ def passes(core, other, folder):
     try:
         return not verify(design_of(core), verilog=folder / "core.v").mismatches
     except ToolError as error:
-        if "ports are not as wide" not in str(error) and "were due" not in str(error):
+        if not any(why in str(error) for why in ("not as wide", "were due", "no port named")):
             raise
         return False
 
@@ -126,7 +126,9 @@ def test_the_vectors_show_a_change_in_every_field_of_every_spec():
 
 
 def field_at(core, path):
-    return f"{type(value_at(core, path[:-1])).__name__}.{path[-1]}"
+    classes = type(value_at(core, path[:-1])).__mro__[::-1]
+    owner = next(c for c in classes if path[-1] in getattr(c, "__annotations__", ()))
+    return f"{owner.__name__}.{path[-1]}"
 
 
 @pytest.mark.slow

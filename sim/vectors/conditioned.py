@@ -1,0 +1,55 @@
+"""Rows for a core with conditioners: those that lead to its bare core's, and their own corners."""
+
+from functools import singledispatch
+
+import numpy as np
+
+from bitpond.model import Codes, Decimation, Mark, Ports
+from bitpond.model.base.spec import Ints, signed_range
+from bitpond.model.core.reservoir_core import ReservoirCore
+from bitpond.model.stages.conditioning import Conditioner
+
+from .patterns import stimulus
+
+
+def leading_to(core: ReservoirCore, steps: Ints, marks: Ints) -> tuple[Ints, Ints]:
+    """Rows and marks that the conditioners make into these steps, as nearly as can be."""
+    for stage, _, bits in reversed(core.conditioners()):
+        steps = undone(stage, steps, bits)
+    size, rows = core.ports.rows_per_step, np.zeros(len(steps), np.uint8)
+    rows[np.arange(len(marks)) * size + size // 2] = marks & ~np.uint8(Mark.END_SEQUENCE)
+    rows[size - 1 :: size] |= marks & np.uint8(Mark.END_SEQUENCE)
+    return steps, rows
+
+
+@singledispatch
+def undone(stage: Conditioner, steps: Ints, bits: int) -> Ints:
+    """A conditioner's rows for some steps. If it cannot be undone, any rows will do."""
+    ports = Ports(*stage.taken(steps.shape[1], bits), 1, 1, 1)
+    return stimulus(ports, len(steps) * stage.rows_per_step)[0]
+
+
+@undone.register
+def _codes(stage: Codes, steps: Ints, bits: int) -> Ints:
+    lows, highs, centres, shifts = np.array(stage.spans(bits)).T
+    dropped = np.random.default_rng(0).random(steps.shape) * (shifts < 0)
+    return np.floor((steps + dropped) / 2.0**shifts + centres).clip(lows, highs).astype(np.int64)
+
+
+@undone.register
+def _decimation(stage: Decimation, steps: Ints, bits: int) -> Ints:
+    rows = steps.astype(np.int64).repeat(stage.factor, axis=0)
+    ripple = np.random.default_rng(0).integers(-300, 300, rows.shape)
+    return (rows + ripple * (np.abs(rows) < 30_000)).clip(*signed_range(bits))
+
+
+def edges(core: ReservoirCore) -> tuple[Ints, Ints]:
+    """Short sequences that reach either end of each range of codes, and then pass it by one."""
+    (stage, words, bits), ports = core.conditioners()[0], core.ports
+    if not isinstance(stage, Codes):
+        return np.zeros((0, ports.input_words), np.int64), np.zeros(0, np.uint8)
+    lows, highs, centres, _ = np.array(stage.spans(bits)).T
+    tried = np.eye(words, dtype=int)[np.unique([lows, highs], axis=1, return_index=True)[1]]
+    passed = [row for one in tried for row in ([lows, lows - one], [highs, highs + one])]
+    rows = np.vstack([[*pair, centres] for pair in passed]).clip(*signed_range(ports.input_bits))
+    return rows, np.resize(np.array([0, 0, Mark.END_SEQUENCE], np.uint8), len(rows))
