@@ -79,8 +79,8 @@ class Ice40(Family):
         command = "synth_ice40 -dffe_min_ce_use 4"
         # Told a lower wire delay, ABC lets control logic grow slower than the longest carry chain.
         command = f"scratchpad -set synth_ice40.abc9.W 3000; {command}"
-        if self.large_rams:
-            command = f'setattr -set ram_style "huge" m:*large_scratch; {command} -spram'
+        if self.large_rams:  # `hierarchy` reads a module anew, which would lose the attribute
+            command = f'hierarchy; setattr -set ram_style "huge" m:*large_scratch; {command} -spram'
         return command + " -dsp -device u" * self._ultra
 
     def placement(self) -> list[str]:
