@@ -2,12 +2,12 @@ import json
 import re
 
 import pytest
-from designs import verilog_of
+from designs import random_forecaster, verilog_of
 
 from bitpond.boards.catalog import BOARDS
-from bitpond.boards.top import timings
-from bitpond.hdl.export.tools import yosys, yowasp
-from bitpond.model import InputError
+from bitpond.boards.top import LINK_MODULE, link_verilog, timings
+from bitpond.hdl.export.tools import yosys, yosys_output, yowasp
+from bitpond.model import Fixed, InputError, engine_of
 
 BOARD = BOARDS["icebreaker"]
 
@@ -47,3 +47,12 @@ def test_every_dsp_block_has_its_registers_inside_so_that_nextpnr_times_it_right
         "BOT_8x8_MULT_REG",
     )
     assert [[int(block[name], 2) for name in registers] for block in blocks] == [[1] * 5] * 7
+
+
+@pytest.mark.slow
+def test_a_long_history_goes_in_the_large_rams_and_the_link_makes_way():
+    core = random_forecaster(3, 1, arithmetic=Fixed(), channels=1, delays=0, active=3)
+    core = core.replace(reservoir=core.reservoir.replace(lags=[[600] * 3] * 3))
+    link = link_verilog(engine_of(core), BOARD, timings(BOARD, BOARD.family())[0])
+    script = f"read_verilog l.v; {BOARD.family().synthesis(LINK_MODULE)}; write_verilog n.v"
+    assert yosys_output(script, {"l.v": link.encode()}, "n.v").count(b"SB_SPRAM256KA") == 3
