@@ -27,15 +27,21 @@ class Estimate:
     fits: bool
 
 
-def estimate(core: Core, board: Board, lanes: int | None = None) -> Estimate:
+def estimate(
+    core: Core,
+    board: Board,
+    lanes: int | None = None,
+    engine: str = "serial",
+    samples_per_clock: int = 1,
+) -> Estimate:
     """The figures at the given lanes, or at the most that fit, as `build` would choose."""
-    return best_fit(choices(core, lanes), board)[1]
+    return best_fit(choices(engine_of(core, lanes, engine, samples_per_clock), lanes), board)[1]
 
 
-def choices(core: Core, lanes: int | None) -> list[Engine[Any]]:
+def choices(engine: Engine[Any], lanes: int | None) -> list[Engine[Any]]:
     """The engines that a build may pick from, the smallest first."""
-    counts = engine_of(core).lane_counts() if lanes is None else [lanes]
-    return [engine_of(core, count) for count in counts]
+    counts = engine.lane_counts() if lanes is None else [lanes]
+    return [engine if count == engine.lanes else engine.with_lanes(count) for count in counts]
 
 
 def best_fit(engines: list[Engine[Any]], board: Board) -> tuple[Engine[Any], Estimate]:
@@ -48,8 +54,9 @@ def best_fit(engines: list[Engine[Any]], board: Board) -> tuple[Engine[Any], Est
 
 
 def _estimate(engine: Engine[Any], link: Footprint, family: Family) -> Estimate:
-    footprint = engine.footprint() + link
+    footprint = engine.footprint() + engine.burst_footprint() + link
     used, (cells, rams, dsps) = family.usage(footprint), family.capacity
     fits = used[0] <= CROWDED * cells and used[1] <= rams and used[2] <= dsps
     mhz = family.likely_mhz(footprint)
-    return Estimate(engine.lanes, *used, mhz, round(mhz * 1e6 / engine.rough_clocks()), fits)
+    rate = mhz * 1e6 * engine.samples_per_clock / engine.rough_clocks()
+    return Estimate(engine.lanes, *used, mhz, round(rate), fits)

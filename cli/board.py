@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from .console import progress, show, tell
-from .options import Baud, BoardName, Json, Lanes, Model, Port
+from .options import Baud, BoardName, EngineName, Json, Lanes, Model, Port, SamplesPerClock
 
 
 def flash(
@@ -29,6 +29,8 @@ def flash(
     tested = (
         f" It matched the model on {done.samples} samples, on {done.port}." if done.port else ""
     )
+    if done.burst:
+        tested += " At full speed, {:,} more took {:,} clocks.".format(*done.burst)
     show(as_json, vars(done), f"Wrote the {done.board}'s {done.memory}.{tested}")
 
 
@@ -49,14 +51,26 @@ def load(
 
 
 def emulate(
-    model: Model, board: BoardName = "icebreaker", lanes: Lanes = None, as_json: Json = False
+    model: Model,
+    board: BoardName = "icebreaker",
+    engine: EngineName = None,
+    lanes: Lanes = None,
+    samples_per_clock: SamplesPerClock = 1,
+    as_json: Json = False,
 ) -> None:
     """Serve a simulated board on a pseudo-terminal, whose name is printed, until Ctrl-C."""
     with progress() as report:
         from bitpond.flow.emulate import emulate
         from bitpond.model import Design
 
-        emulator = emulate(Design.load(model), board, lanes=lanes, progress=report)
+        emulator = emulate(
+            Design.load(model),
+            board,
+            engine=engine,
+            lanes=lanes,
+            samples_per_clock=samples_per_clock,
+            progress=report,
+        )
     with closing(emulator), suppress(KeyboardInterrupt):
         show(as_json, {"port": emulator.port}, emulator.port)
         emulator.wait()

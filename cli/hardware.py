@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from .console import progress, show, tell
-from .options import Baud, BoardName, Folder, Json, Lanes, Model
+from .options import Baud, BoardName, EngineName, Folder, Json, Lanes, Model, SamplesPerClock
 from .reading import Reading, reads_data
 
 if TYPE_CHECKING:
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 def verilog(
     model: Model,
     output: Folder,
+    engine: EngineName = None,
     lanes: Lanes = None,
+    samples_per_clock: SamplesPerClock = 1,
     module: Annotated[str, Option(help="The module's name, and the files'.")] = "bitpond_core",
     as_json: Json = False,
 ) -> None:
@@ -28,7 +30,13 @@ def verilog(
         from bitpond.model import Design
 
         path = write_verilog(
-            Design.load(model), output, lanes=lanes, module=module, progress=report
+            Design.load(model),
+            output,
+            engine=engine,
+            lanes=lanes,
+            samples_per_clock=samples_per_clock,
+            module=module,
+            progress=report,
         )
     show(as_json, {"verilog": path}, f"Wrote {path}, with its test bench, vectors and data sheet")
 
@@ -54,7 +62,9 @@ def verify(
     ] = None,
     *,
     reading: Reading,
+    engine: EngineName = None,
     lanes: Lanes = None,
+    samples_per_clock: SamplesPerClock = 1,
     baud: Baud = None,
     as_json: Json = False,
 ) -> None:
@@ -85,7 +95,9 @@ def verify(
                 targets=given and given.targets_ahead(design.horizon),
                 samples=samples,
                 verilog=verilog,
+                engine=engine,
                 lanes=lanes,
+                samples_per_clock=samples_per_clock,
                 baud=baud,
                 waveform=waveform,
                 progress=report,
@@ -113,6 +125,9 @@ def verification_result(comparison: "Comparison", on: str) -> tuple[dict[str, An
         comparison.generated
     )
     lines = [f"Compared {what} on {on} with the model: {mismatches:,} mismatches"]
+    if burst := comparison.burst:
+        result["burst"] = {"samples": burst[0], "clocks": burst[1]}
+        lines += ["  At full speed, {:,} more took {:,} clocks".format(*burst)]
     return result, "\n".join(lines + [f"  Not tried: {thing}" for thing in comparison.untried])
 
 
@@ -130,7 +145,9 @@ def build(
     clock: Annotated[
         float | None, Option(metavar="MHZ", help="Default: the fastest that the design meets.")
     ] = None,
+    engine: EngineName = None,
     lanes: Lanes = None,
+    samples_per_clock: SamplesPerClock = 1,
     baud: Baud = None,
     as_json: Json = False,
 ) -> None:
@@ -141,7 +158,15 @@ def build(
 
         design = Design.load(model)
         manifest = build(
-            design, board, output, clock_mhz=clock, lanes=lanes, baud=baud, progress=report
+            design,
+            board,
+            output,
+            clock_mhz=clock,
+            engine=engine,
+            lanes=lanes,
+            samples_per_clock=samples_per_clock,
+            baud=baud,
+            progress=report,
         )
     show(as_json, *build_result(manifest, output))
 
@@ -152,6 +177,9 @@ def build_result(manifest: "Manifest", folder: Path) -> tuple[dict[str, Any], st
     result = manifest.model_dump() | {"project" if manifest.project else "bitstream": path}
     titles = {"logic_cells": "logic cells", "block_rams": "block RAMs", "dsps": "DSP blocks"}
     fmax = f"Fmax {manifest.fmax_mhz:g} MHz" if manifest.fmax_mhz else "timing not checked"
+    latency, pace = manifest.latency_cycles or 0, f"at {manifest.cycles_per_sample:,} clocks each"
+    if manifest.samples_per_clock > 1:
+        pace = f"at {manifest.samples_per_clock} a clock"
     lines = [
         f"Wrote a project for the {manifest.board}, which {path} builds. An estimate:"
         if manifest.project
@@ -163,8 +191,8 @@ def build_result(manifest: "Manifest", folder: Path) -> tuple[dict[str, Any], st
     ]
     lines += [
         f"  clock        {manifest.clock_mhz:g} MHz ({fmax})",
-        f"  core         {manifest.samples_per_second:,} samples/s, "
-        f"at {manifest.cycles_per_sample:,} clocks each",
+        f"  core         {manifest.samples_per_second:,} samples/s, {pace}",
+        f"  latency      {latency:,} clocks, or {1000 * latency / manifest.clock_mhz:,.0f} ns",
         f"  serial link  up to {manifest.link_samples_per_second:,} samples/s, "
         f"at {manifest.baud:,} baud",
     ]

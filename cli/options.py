@@ -36,6 +36,17 @@ Lanes = Annotated[
         "nodes per clock, a divisor of their number (default: 1). `build` takes the most that fit.",
     ),
 ]
+EngineName = Annotated[
+    str | None,
+    Option(
+        "--engine",
+        metavar="serial|parallel",
+        help="One datapath for all neurons, or logic for each. Default: what it was trained for.",
+    ),
+]
+SamplesPerClock = Annotated[
+    int, Option(metavar="P", help="Rows in each transfer, for a parallel design without loops.")
+]
 Baud = Annotated[
     int | None, Option(min=1, help="The serial link's rate, if not the board's usual one.")
 ]

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from bitpond.model import Backend, Design, Engine, InputError, engine_of
+from bitpond.model import Backend, Design, Engine, InputError
+from bitpond.model.engines.parallel.abreast import by_rows
 
 from .progress import Progress, announce_yosys, silent
 
@@ -15,7 +16,9 @@ def open_backend(
     on: str = "model",
     *,
     verilog: Path | None = None,
+    engine: str | None = None,
     lanes: int | None = None,
+    samples_per_clock: int = 1,
     baud: int | None = None,
     stalls: float = 0.0,
     progress: Progress = silent,
@@ -30,18 +33,20 @@ def open_backend(
         raise InputError(f"a Verilog file runs on {', '.join(SIMULATORS[1:])}, not on {on}")
     if name == "model":
         return core.model()
+    if name in SIMULATORS:
+        chosen = design.engine_for(engine, lanes, samples_per_clock)
     if name == "amaranth":
         from bitpond.sim.amaranth_sim import AmaranthSimulation
 
-        return AmaranthSimulation(engine_of(core, lanes), stalls)
+        return by_rows(chosen, AmaranthSimulation(chosen, stalls))
     if name in SIMULATORS:
         from bitpond.sim.compiled import CompiledSimulation
         from bitpond.sim.icarus import IcarusSimulation
 
-        engine = engine_of(core, lanes)
-        text = simulated_verilog(design, engine, name, verilog, progress)
+        text = simulated_verilog(design, chosen, name, verilog, progress)
         progress("Compiling the simulation")
-        return (IcarusSimulation if name == "cocotb" else CompiledSimulation)(engine, text, stalls)
+        simulator = IcarusSimulation if name == "cocotb" else CompiledSimulation
+        return by_rows(chosen, simulator(chosen, text, stalls))
     if on.isalpha() and not Path(on).exists():
         raise InputError(
             f"cannot run on {on!r}: choose model, {', '.join(SIMULATORS)} or a serial port"

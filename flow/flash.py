@@ -10,6 +10,7 @@ from bitpond.boards.families.family import TOP
 from bitpond.boards.programmer import bridge_ports, program
 from bitpond.host.driver import BoardDriver, connect
 from bitpond.model import Design, InputError, LinkError
+from bitpond.sim.equivalence import Comparison
 from bitpond.sim.vectors import LONG_CORNERS
 
 from .manifest import DESIGN_FILE, MANIFEST_FILE, Manifest
@@ -29,6 +30,7 @@ class Flashed:
     memory: str
     port: str | None = None
     samples: int = 0
+    burst: tuple[int, int] | None = None
 
 
 def flash(
@@ -65,7 +67,8 @@ def flash(
                 failures.append(failure)
                 continue
             progress("Running the self-test")
-            return Flashed(board.name, memory, name, _self_test(driver))
+            passed = _self_test(driver)
+            return Flashed(board.name, memory, name, passed.samples, passed.burst)
         if time.monotonic() > deadline:
             cause = (
                 failures[0]
@@ -80,9 +83,9 @@ def _newer(file: Path, other: Path) -> bool:
     return file.stat().st_mtime >= other.stat().st_mtime
 
 
-def _self_test(driver: BoardDriver) -> int:
+def _self_test(driver: BoardDriver) -> Comparison:
     with closing(driver):
         result, _ = exercise(driver.core, driver, SELF_TEST_SAMPLES, LONG_CORNERS)
     if result.first:
         raise LinkError(f"the board failed its self-test at {result.first}")
-    return result.samples
+    return result

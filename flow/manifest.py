@@ -33,10 +33,13 @@ class Manifest(Spec):
     block_rams: int
     dsps: int
     available: dict[str, int]
+    engine: str = "serial"
     lanes: int
+    samples_per_clock: int = 1
     clock_mhz: float
     fmax_mhz: float | None = None
-    cycles_per_sample: int
+    cycles_per_sample: int | float
+    latency_cycles: int | None = None
     samples_per_second: int
     baud: int
     link_samples_per_second: int

@@ -17,8 +17,8 @@ MARKS = data.StructLayout({str(mark.name).lower(): 1 for mark in Mark})
 
 
 class CoreHardware(wiring.Component):
-    """Rows go in on `i` and come out on `o`, one signed word per transfer or, if the ports
-    say so, a whole input row with its first word lowest.
+    """Rows go in on `i` and come out on `o`, one signed word per transfer or, if the engine
+    says so, a whole row with its first word lowest.
 
     `i.p.marks.feed_back` applies to its own word; the other marks are read with a row's last word.
     `o.p.last` ends an output row. `states` shows the states as they are made, `state_lanes` at a
@@ -42,7 +42,9 @@ class CoreHardware(wiring.Component):
         word_in = data.StructLayout(
             {"data": signed(ports.input_bits * engine.beat_words), "marks": MARKS}
         )
-        word_out = data.StructLayout({"data": signed(ports.output_bits), "last": 1})
+        word_out = data.StructLayout(
+            {"data": signed(ports.output_bits * engine.answer_words), "last": 1}
+        )
         super().__init__(
             {
                 "i": In(handshake(word_in)),

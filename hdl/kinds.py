@@ -7,6 +7,7 @@ from bitpond.model import Core, Engine, engine_of
 from bitpond.model.engines.conditioned import Conditioned
 from bitpond.model.engines.dense import SerialDense
 from bitpond.model.engines.frame import FrameClassifier
+from bitpond.model.engines.parallel.engine import ParallelForecaster
 from bitpond.model.engines.pll import SerialPllMatcher, SerialPllMemory
 from bitpond.model.engines.serial import SerialClassifier, SerialForecaster
 
@@ -16,11 +17,13 @@ from .engines.classifier import ClassifierHardware
 from .engines.conditioned import ConditionedHardware
 from .engines.forecaster import ForecasterHardware
 from .engines.frame import FrameHardware
+from .engines.parallel.forecaster import ParallelHardware
 from .pll.matcher import PllMatcherHardware
 from .pll.memory import PllMemoryHardware
 
 COMPONENTS: dict[type[Engine[Any]], Callable[[Any], CoreHardware]] = {
     SerialForecaster: ForecasterHardware,
+    ParallelForecaster: ParallelHardware,
     SerialClassifier: ClassifierHardware,
     FrameClassifier: FrameHardware,
     SerialDense: DenseHardware,

@@ -8,7 +8,10 @@ import numpy as np
 from bitpond.model import Core, Engine, LinkError
 from bitpond.model.base.spec import Ints
 from bitpond.model.engines.memory import STATES_COLUMN, bus_columns, plastic_columns
+from bitpond.model.kinds import engines_of
 from bitpond.model.protocol import IDENTITY, IDENTITY_COLUMN, VERSION
+
+NO_CONTENTS = "the board runs the parallel engine, which has constants in place of RAM"
 
 
 class Access(Protocol):
@@ -28,9 +31,11 @@ class Control:
         self.engine, self._access = engine, access
 
     def identify(self) -> int:
-        """Check the chip's shape, and return how many bytes its port buffers."""
+        """Find which of its core's engines the chip is, and how many bytes its port buffers."""
         words = self._access.read({IDENTITY_COLUMN: IDENTITY.size // 2})[IDENTITY_COLUMN]
         version, buffer_bits, shape_id = IDENTITY.unpack(words.astype("<u2").tobytes())
+        built = (each for engine in engines_of(self.engine.core) for each in engine.variants())
+        self.engine = next((each for each in built if each.shape_id() == shape_id), self.engine)
         if (version, shape_id) != (VERSION, own := self.engine.shape_id()):
             raise LinkError(
                 f"the board holds another design (shape {shape_id.hex()}, link version {version}; "
@@ -48,6 +53,8 @@ class Control:
 
     def store(self) -> None:
         """Write the columns that differ from the design's, and read all back."""
+        if not self.engine.has_contents:
+            raise LinkError(NO_CONTENTS + ", so nothing can be loaded: build and flash the design")
         if differing := self._differing():
             self._access.write(differing)
             if self._differing():
@@ -60,6 +67,8 @@ class Control:
 
     def states(self) -> Ints:
         """The states after the last row."""
+        if not self.engine.has_contents:
+            raise LinkError(NO_CONTENTS + ", so its states cannot be read")
         words = self._access.read({STATES_COLUMN: self.engine.ports.states})[STATES_COLUMN]
         return words.astype(np.int16)
 

@@ -17,8 +17,9 @@ from .core.backend import Backend
 from .core.classifier import Classifier, sequence_marks
 from .core.forecaster import Forecaster
 from .core.reservoir_core import ReservoirCore
+from .engines.engine import Engine
 from .front_end import FrontEnd
-from .kinds import AnyCore
+from .kinds import AnyCore, engine_of
 from .ports import Mark, Meaning
 from .roles import Roles
 from .stages.spec import NONE
@@ -49,6 +50,7 @@ class Design(Spec):
     Its scores for each row, divided by `temperature`, are log-probabilities but for a constant.
     A `front_end` says how the host makes the inputs from recordings or images, and `roles` how it
     finds them in a table.
+    `engine` is the one that it was trained for, if that is not the serial one.
     `settings` records how the design was trained, and has no effect on what it computes.
     """
 
@@ -61,6 +63,7 @@ class Design(Spec):
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     front_end: FrontEnd | None = None
     roles: Later[Roles | None] = None
+    engine: Later[Literal["parallel"] | None] = None
     core: AnyCore
 
     @model_validator(mode="after")
@@ -79,6 +82,12 @@ class Design(Spec):
             if any(map(all, pairwise(parts))):
                 raise InputError("an imaginary channel must follow a real one")
         return self
+
+    def engine_for(
+        self, name: str | None = None, lanes: int | None = None, samples_per_clock: int = 1
+    ) -> Engine[Any]:
+        """An engine for the core: by default, the one that it was trained for."""
+        return engine_of(self.core, lanes, name or self.engine or "serial", samples_per_clock)
 
     def encode(self, signals: Any, targets: Any = None, freeze: int = 0) -> tuple[Ints, Ints]:
         """The input rows and marks for one series, or for a list of sequences.

@@ -5,6 +5,8 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 from pydantic import Field
 
+from .base.errors import InputError
+from .base.spec import check_choice
 from .core.backend import Backend
 from .core.classifier import Classifier
 from .core.forecaster import Forecaster
@@ -15,10 +17,13 @@ from .engines.conditioned import Conditioned
 from .engines.dense import SerialDense
 from .engines.engine import Engine
 from .engines.frame import FrameClassifier
+from .engines.parallel.engine import ParallelForecaster
 from .engines.pll import SerialPllMatcher, SerialPllMemory
 from .engines.serial import SerialClassifier, SerialForecaster
 from .pll.matcher import PllMatcherCore
 from .pll.memory import PllMemoryCore
+
+ENGINES = ("serial", "parallel")
 
 
 class Kind(NamedTuple):
@@ -29,7 +34,7 @@ class Kind(NamedTuple):
 
 
 KINDS: dict[type[Core], Kind] = {
-    Forecaster: Kind("core.kernel:ForecasterModel", [SerialForecaster]),
+    Forecaster: Kind("core.kernel:ForecasterModel", [SerialForecaster, ParallelForecaster]),
     Classifier: Kind("core.kernel:ClassifierModel", [FrameClassifier, SerialClassifier]),
     Dense: Kind("dense.kernel:DenseModel", [SerialDense]),
     PllMemoryCore: Kind("pll.kernel:PllMemoryModel", [SerialPllMemory]),
@@ -47,11 +52,22 @@ def model_of(core: Core) -> Backend:
     return resolve_name(f"{__package__}.{name}")(core)
 
 
-def engine_of(core: Core, lanes: int | None = None) -> Engine[Any]:
-    """The first engine that can run a core, with so many lanes or its usual number."""
+def engines_of(core: Core) -> list[Engine[Any]]:
+    """The engines that can run a core, with their usual lanes."""
     if isinstance(core, ReservoirCore) and core.conditioning:
-        return Conditioned(core, engine_of(core.bare, lanes))
-    return next(engine for engine in KINDS[type(core)].engines if engine.runs(core))(core, lanes)
+        return [Conditioned(core, bare) for bare in engines_of(core.bare)]
+    return [engine(core) for engine in KINDS[type(core)].engines if engine.runs(core)]
+
+
+def engine_of(
+    core: Core, lanes: int | None = None, name: str = "serial", samples_per_clock: int = 1
+) -> Engine[Any]:
+    """The first engine of a name that can run a core, with so many lanes or its usual number."""
+    check_choice("the engine", name, ENGINES)
+    if not (engine := next((e for e in engines_of(core) if e.name == name), None)):
+        raise InputError(f"the {name} engine runs only forecasters that do not learn on the chip")
+    engine = engine if samples_per_clock == 1 else engine.abreast(samples_per_clock)
+    return engine if lanes is None else engine.with_lanes(lanes)
 
 
 Core.model_of = model_of

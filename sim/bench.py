@@ -16,7 +16,7 @@ WATCHED = (
     *("s_axis_tready", "m_axis_tvalid", "m_axis_tdata", "m_axis_tlast"),
     *("state_valid", "state_data"),
 )
-"""Each port is a pin, but the last of either list has a pin for each word that it carries."""
+"""Each port is a pin, but those that carry data have a pin for each word."""
 RESET, IN_VALID, IN_MARKS, OUT_READY, IN_DATA = range(len(DRIVEN))
 FLAG = "saturated"
 """The port that follows those, in a core that has it."""
@@ -33,6 +33,8 @@ class Job(NamedTuple):
 
     reset: bool
     word_bits: int
+    answer_bits: int
+    answer_words: int
     state_lanes: int
     patience: int
     stalls: np.ndarray
@@ -62,18 +64,21 @@ def observe(job: Job, pins: Ints) -> bool:
     """Take in the pins at a clock edge. Returns whether to go on."""
     if job.reset:
         return False
-    tally, seen = job.tally, pins[IN_DATA + job.words.shape[1] :]
+    tally, answer = job.tally, pins[IN_DATA + job.words.shape[1] :]
+    seen = answer[job.answer_words - 1 :]  # so that the pins after the data have their numbers
     tally[CLOCK] += 1
     tally[QUIET] += 1
     if len(job.flags):
         job.flags[tally[SENT]] = seen[STATE + job.state_lanes]
-    if pins[IN_VALID] and seen[IN_READY]:
+    if pins[IN_VALID] and answer[IN_READY]:
         job.sent_at[tally[SENT]] = tally[CLOCK]
         tally[SENT] += 1
         tally[QUIET] = pins[IN_VALID] = 0
-    if seen[OUT_VALID] and pins[OUT_READY]:
-        job.outputs[tally[OUTPUTS]], job.lasts[tally[OUTPUTS]] = seen[OUT_DATA], seen[OUT_LAST]
-        tally[OUTPUTS] += 1
+    if answer[OUT_VALID] and pins[OUT_READY]:
+        for word in range(min(job.answer_words, len(job.outputs) - tally[OUTPUTS])):
+            job.outputs[tally[OUTPUTS]] = answer[OUT_DATA + word]
+            tally[OUTPUTS] += 1
+        job.lasts[tally[OUTPUTS] - 1] = seen[OUT_LAST]
         tally[QUIET] = 0
     if seen[STATE_VALID]:
         for lane in range(min(job.state_lanes, len(job.states) - tally[STATES])):
@@ -92,7 +97,8 @@ def watched(flagged: bool) -> tuple[str, ...]:
 
 def empty_pins(job: Job) -> Ints:
     """Room for a job's pins, for a simulator that has whole ports."""
-    return np.zeros(IN_DATA + job.words.shape[1] + STATE + job.state_lanes + 1, np.int64)
+    words = job.words.shape[1] + job.answer_words + job.state_lanes
+    return np.zeros(IN_DATA + STATE + words, np.int64)
 
 
 def driven_levels(job: Job, pins: Ints) -> list[int]:
@@ -104,7 +110,10 @@ def driven_levels(job: Job, pins: Ints) -> list[int]:
 def set_watched(job: Job, pins: Ints, levels: Sequence[int]) -> None:
     """Fill in pins from the watched ports' values, which are signed but for the states'."""
     states = np.frombuffer(levels[STATE].to_bytes(2 * job.state_lanes, "little"), "<i2")
-    pins[IN_DATA + job.words.shape[1] :] = [*levels[:STATE], *states, levels[-1] & 1]
+    size = job.answer_bits // 8
+    data = levels[OUT_DATA].to_bytes(size * job.answer_words, "little", signed=True)
+    answer = [*levels[:OUT_DATA], *np.frombuffer(data, f"<i{size}"), *levels[OUT_LAST:STATE]]
+    pins[IN_DATA + job.words.shape[1] :] = [*answer, *states, levels[-1] & 1]
 
 
 class Clocks(NamedTuple):
@@ -139,6 +148,8 @@ class Simulation(Backend):
         return Job(
             reset=False,
             word_bits=ports.input_bits,
+            answer_bits=ports.output_bits,
+            answer_words=self.engine.answer_words,
             state_lanes=self.state_lanes,
             patience=self._patience,
             stalls=(self._rng.random((STALL_PERIOD, 2)) < self._stalls) @ np.array([1, 2]),

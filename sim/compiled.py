@@ -10,7 +10,7 @@ from bitpond.model.base.jit import compiled
 from bitpond.model.base.spec import Ints
 from bitpond.model.engines.memory import WORD_BITS
 
-from .bench import DRIVEN, WATCHED, Job, Simulation, drive, observe, watched
+from .bench import DRIVEN, OUT_DATA, WATCHED, Job, Simulation, drive, observe, watched
 from .compiler.circuit import Circuit
 
 
@@ -21,11 +21,17 @@ class CompiledSimulation(Simulation):
         self, engine: Engine[Any], verilog: bytes, stalls: float = 0.0, *, probe: bool = False
     ) -> None:
         super().__init__(engine, stalls)
-        word_bits = {DRIVEN[-1]: self.ports.input_bits, WATCHED[-1]: WORD_BITS}
-        outputs = watched(self.ports.flags_saturation)
+        ports = self.ports
+        word_bits = {
+            DRIVEN[-1]: ports.input_bits,
+            WATCHED[OUT_DATA]: ports.output_bits,
+            WATCHED[-1]: WORD_BITS,
+        }
+        outputs = watched(ports.flags_saturation)
         self._circuit = Circuit(verilog, DRIVEN, outputs, word_bits=word_bits, probe=probe)
-        data, states = (self._circuit.widths[name] for name in word_bits)
-        if data != self.ports.input_bits * self.engine.beat_words or states % WORD_BITS:
+        data, answer, states = (self._circuit.widths[name] for name in word_bits)
+        due = (ports.input_bits * engine.beat_words, ports.output_bits * engine.answer_words)
+        if (data, answer) != due or states % WORD_BITS:
             raise ToolError("the Verilog's ports are not as wide as this design's")
         self.state_lanes = states // WORD_BITS
 

@@ -29,7 +29,8 @@ class Comparison:
     """How many samples were compared, and in how many a state or an output differed.
 
     `generated` ones followed the user's `samples`, if those were data. `untried` names whatever
-    the design can do that none of them made it do.
+    the design can do that none of them made it do. A board may also have run a `burst`: so
+    many samples in so many clocks.
     """
 
     samples: int
@@ -37,6 +38,7 @@ class Comparison:
     first: Mismatch | None
     generated: int = 0
     untried: tuple[str, ...] = ()
+    burst: tuple[int, int] | None = None
 
 
 def compare(

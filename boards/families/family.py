@@ -50,6 +50,8 @@ class Family:
     """How many single-port RAMs of `LARGE_RAM_WORDS` it has, which cannot be initialised."""
     cell_factor = 1.0
     """The chip's logic cells for one of an iCE40's."""
+    spare_registers = 1.0
+    """How many bare flip-flops go with each cell without adding to the count of cells."""
     keeps_multipliers_apart = False
     """Whether they stay modules of their own while they are mapped; see `hdl.pipeline.Dsp`."""
     top_mhz: float
@@ -90,6 +92,8 @@ class Family:
     def usage(self, footprint: Footprint) -> tuple[int, int, int]:
         """About how much of the `capacity` a footprint takes."""
         cells, rams, (shallow, per_bit) = footprint.cells * self.cell_factor, 0, self.shallow_ram
+        spare = self.spare_registers * footprint.cells
+        cells += max(footprint.registers - spare, 0)
         large = self.in_large_ram(footprint)
         for width, depth in (
             *footprint.memories,

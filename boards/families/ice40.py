@@ -24,6 +24,7 @@ class Ice40(Family):
     resources = ("ICESTORM_LC", "ICESTORM_RAM", "ICESTORM_DSP")
     ram_shapes = ((16, 256), (8, 512), (4, 1024), (2, 2048))
     shallow_ram = (4, 1.0)
+    spare_registers = 0
 
     def __init__(self, platform: Any) -> None:
         super().__init__(platform)

@@ -13,12 +13,12 @@ from bitpond.boards.top import Timing, link_verilog, timings
 from bitpond.flow.manifest import DESIGN_FILE, MANIFEST_FILE, Manifest, digest
 from bitpond.flow.progress import Progress, announce_yosys, silent
 from bitpond.hdl.export.verilog import core_verilog
-from bitpond.model import Design, Engine, Ports, engine_of
+from bitpond.model import Design, Engine, Ports
 from bitpond.model.base.files import check_folder, write_files
 from bitpond.model.protocol import FRAME_EFFICIENCY
 from bitpond.sim.compiled import CompiledSimulation
 
-from .fitting import fit
+from .fitting import affordable, fit
 
 Built = tuple[dict[str, bytes], dict[str, Any], Engine[Any], Timing]
 """Files by name, what the manifest says of them, the engine and the clock."""
@@ -30,7 +30,9 @@ def build(
     folder: Path | str,
     *,
     clock_mhz: float | None = None,
+    engine: str | None = None,
     lanes: int | None = None,
+    samples_per_clock: int = 1,
     baud: int | None = None,
     progress: Progress = silent,
 ) -> Manifest:
@@ -41,7 +43,10 @@ def build(
     folder, board, core = Path(folder), find_board(board_name, baud), design.core
     check_folder(folder)
     family = board.family()
-    tools, usual, engines = family.versions(), engine_of(core, lanes), choices(core, lanes)
+    tools, usual = family.versions(), design.engine_for(engine, lanes, samples_per_clock)
+    engines = [usual] if family.capacity[0] == UNKNOWN else choices(usual, lanes)
+    if family.placer:
+        usual = affordable(engines, board)[-1]
     clocks = timings(board, family, clock_mhz, dsps=usual.footprint().multipliers > 0)
     announce_yosys(progress)
     progress("Generating Verilog")
@@ -54,23 +59,25 @@ def build(
         return earlier
 
     make = _bitstream if family.placer else _project
-    files, facts, engine, timing = make(
-        [usual] if family.capacity[0] == UNKNOWN else engines, board, clocks, progress
-    )
+    files, facts, built, timing = make(engines, board, clocks, progress)
     progress("Counting clocks in simulation")
-    per_row = CompiledSimulation(engine, core_verilog(engine).encode()).clocks().per_row
+    per_row, latency = CompiledSimulation(built, core_verilog(built).encode()).clocks()
+    link_rate = timing.baud / 10 * FRAME_EFFICIENCY / _row_bytes(built.ports)
     manifest = Manifest(
         board=board.name,
         design_id=core.design_id(),
         recipe=recipe,
         tools=tools,
         **facts,
-        lanes=engine.lanes,
+        engine=built.name,
+        lanes=built.lanes,
+        samples_per_clock=samples_per_clock,
         clock_mhz=timing.mhz,
-        cycles_per_sample=per_row,
-        samples_per_second=round(timing.mhz * 1e6 / per_row),
+        cycles_per_sample=per_row if samples_per_clock == 1 else per_row / samples_per_clock,
+        latency_cycles=latency,
+        samples_per_second=round(timing.mhz * 1e6 * samples_per_clock / per_row),
         baud=timing.baud,
-        link_samples_per_second=round(timing.baud / 10 * FRAME_EFFICIENCY / _row_bytes(core.ports)),
+        link_samples_per_second=round(link_rate * samples_per_clock),
     )
     files[DESIGN_FILE] = design.model_dump_json().encode()
     write_files(folder, files | {MANIFEST_FILE: manifest.model_dump_json(indent=2).encode()})

@@ -29,6 +29,15 @@ class Fit:
     folder: Path
 
 
+def affordable(engines: list[Engine[Any]], board: Board) -> list[Engine[Any]]:
+    """Those up to the largest that the estimate says fits. It refuses what cannot."""
+    likely, guess = best_fit(engines, board)
+    for resource, available in zip(RESOURCES, board.family().capacity, strict=True):
+        if (needed := getattr(guess, resource)) > HOPELESS * available:
+            raise DoesNotFit(board, resource, f"about {needed:,}", available)
+    return engines[: engines.index(likely) + 1]
+
+
 def fit(
     engines: list[Engine[Any]],
     board: Board,
@@ -37,12 +46,8 @@ def fit(
     progress: Progress,
 ) -> Fit:
     """From the estimate, step down through lanes and clocks, or up a clock if there is room."""
-    likely, guess = best_fit(engines, board)
-    for resource, available in zip(RESOURCES, board.family().capacity, strict=True):
-        if (needed := getattr(guess, resource)) > HOPELESS * available:
-            raise DoesNotFit(board, resource, f"about {needed:,}", available)
-    choices = engines[: engines.index(likely) + 1]
-    timing = _at_most(clocks, guess.clock_mhz) or clocks[-1]
+    choices = affordable(engines, board)
+    timing = _at_most(clocks, best_fit(choices, board)[1].clock_mhz) or clocks[-1]
     met, misses = None, 0
     for attempt in count():
         (folder := work / str(attempt)).mkdir()

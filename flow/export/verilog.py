@@ -6,7 +6,7 @@ from typing import Any
 from bitpond.flow.progress import Progress, announce_yosys, silent
 from bitpond.hdl.export.verilog import CORE_MODULE, core_verilog, to_verilog
 from bitpond.hdl.stdp.synapse import SynapseHardware
-from bitpond.model import Design, Engine, Synapse, engine_of
+from bitpond.model import Design, Engine, Synapse
 from bitpond.model.base.files import check_folder, write_files
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.testbench import testbench_files
@@ -28,22 +28,24 @@ def write_verilog(
     design: Design,
     folder: Path | str,
     *,
+    engine: str | None = None,
     lanes: int | None = None,
+    samples_per_clock: int = 1,
     module: str = CORE_MODULE,
     progress: Progress = silent,
 ) -> Path:
     """Write the core, its self-checking test bench with vectors, and its data sheet."""
-    folder, engine = Path(folder), engine_of(design.core, lanes)
+    folder, chosen = Path(folder), design.engine_for(engine, lanes, samples_per_clock)
     check_folder(folder)
     announce_yosys(progress)
     progress("Generating Verilog")
-    verilog = verilog_text(design, engine, module)
-    simulation = CompiledSimulation(engine, verilog.encode())
+    verilog = verilog_text(design, chosen, module)
+    simulation = CompiledSimulation(chosen, verilog.encode())
     clocks, shown = simulation.clocks(), simulation.state_lanes
-    samples = min(200, max(2, BENCH_CLOCKS // mean_clocks(engine)))
+    samples = min(200, max(2, BENCH_CLOCKS // mean_clocks(chosen)))
     extra = min(LONG_CORNERS, CORNER_CLOCKS // clocks.per_row)
-    files = testbench_files(engine, vectors(design.core, samples, extra), module, shown)
-    sheet = datasheet(design, engine, module, clocks, shown)
+    files = testbench_files(chosen, vectors(design.core, samples, extra), module, shown)
+    sheet = datasheet(design, chosen, module, clocks, shown)
     write_files(folder, files | {f"{module}.v": verilog, f"{module}.md": sheet})
     return folder / f"{module}.v"
 

@@ -12,12 +12,14 @@ from bitpond.flow.backends import SIMULATORS, open_backend, simulated_verilog
 from bitpond.flow.export.header import misstatement, stated_design
 from bitpond.flow.progress import Progress, silent
 from bitpond.host.driver import BoardDriver
-from bitpond.model import Backend, Core, Design, Engine, InputError, Mark, ToolError, engine_of
+from bitpond.model import Backend, Core, Design, Engine, InputError, Mark, ToolError
 from bitpond.model.base.files import check_file, write_file
 from bitpond.model.base.spec import Ints, check_range
+from bitpond.model.engines.parallel.abreast import padded
+from bitpond.model.engines.parallel.engine import ParallelForecaster
 from bitpond.sim.compiled import CompiledSimulation
-from bitpond.sim.equivalence import Comparison, compare
-from bitpond.sim.vectors import LONG_CORNERS, Vectors, mean_clocks, vectors
+from bitpond.sim.equivalence import Comparison, Mismatch, compare
+from bitpond.sim.vectors import LONG_CORNERS, Vectors, mean_clocks, stimulus, vectors
 
 STALLS = 0.25
 CLOCK_BUDGETS = {"amaranth": 12_000, "cocotb": 40_000, "netlist": 200_000, "rtl": 8_000_000}
@@ -40,7 +42,9 @@ def verify(
     targets: Any = None,
     samples: int | None = None,
     verilog: Path | None = None,
+    engine: str | None = None,
     lanes: int | None = None,
+    samples_per_clock: int = 1,
     baud: int | None = None,
     waveform: Path | None = None,
     progress: Progress = silent,
@@ -62,14 +66,15 @@ def verify(
     wrong = misstatement(design, text)
     complaint = f"{verilog} is not this design's Verilog: {wrong}"
     unknown = bool(verilog) and not stated_design(text)
-    engine = engine_of(design.core, lanes)
-    count, extra = (samples, 0) if samples else _default_samples(engine, name, unknown)
+    chosen = design.engine_for(engine, lanes, samples_per_clock)
+    count, extra = (samples, 0) if samples else _default_samples(chosen, name, unknown)
     data = None if signals is None else design.encode(signals, targets)
     if data and (samples or name != "rtl"):
         count = samples or count - count // 2  # the two share the simulator's time
         data = data[0][:count], data[1][:count]
 
     options: dict[str, Any] = {"verilog": verilog, "lanes": lanes, "baud": baud, "stalls": STALLS}
+    options |= {"engine": engine, "samples_per_clock": samples_per_clock}
     try:
         with closing(open_backend(design, on, progress=progress, **options)) as backend:
             # A board may have learnt since it was flashed.
@@ -84,9 +89,9 @@ def verify(
     if wrong:
         warnings.warn(complaint, stacklevel=2)
     if waveform and result.first:
-        text = simulated_verilog(design, engine, name, verilog, progress)
+        text = simulated_verilog(design, chosen, name, verilog, progress)
         progress("Drawing the waveform")
-        write_file(waveform, _waveform(engine, text, run, result.first.step))
+        write_file(waveform, _waveform(chosen, text, run, result.first.step))
     return result
 
 
@@ -106,7 +111,9 @@ def exercise(
         marks[given - 1] |= Mark.END_SEQUENCE  # so that a classifier answers
         rows, reset_at = np.concatenate([data[0], run.rows]), given + (run.reset_at or 0)
         run = Vectors(rows, marks, reset_at, run.untried)
-    total = len(run.rows)
+    total, unwatched = len(run.rows), range(0)
+    if board := backend if isinstance(backend, BoardDriver) else None:
+        unwatched = range(given, total - count) if board.engine.has_contents else range(total)
     result = compare(
         core,
         backend,
@@ -114,12 +121,30 @@ def exercise(
         run.marks,
         run.reset_at,
         lambda done: progress("Comparing", done / total),
-        range(given, total - count) if isinstance(backend, BoardDriver) else range(0),
+        unwatched,
     )
-    if isinstance(backend, BoardDriver):
-        backend.load(core)  # undoes whatever it learnt from these rows
+    if board and board.engine.has_contents:
+        board.load(core)  # undoes whatever it learnt from these rows
+    elif board and isinstance(board.engine, ParallelForecaster) and not result.first:
+        result = _with_burst(result, board, board.engine)
     samples, generated = (given, generated) if data else (generated, 0)
     return replace(result, samples=samples, generated=generated, untried=run.untried), run
+
+
+def _with_burst(result: Comparison, board: BoardDriver, engine: ParallelForecaster) -> Comparison:
+    """A comparison, and then that of the outputs and the clocks of rows run at full speed."""
+    transfers = board.longest_burst()
+    samples = transfers * engine.samples_per_clock
+    rows = stimulus(engine.core.ports, samples)[0]
+    (got, clocks), due = board.burst(rows), engine.burst_clocks(transfers)
+    expected = engine.core.model().run(rows).outputs
+    wrong = [
+        Mismatch(step, f"output {n} of a burst", int(expected[step, n]), int(got[step, n]))
+        for step, n in np.argwhere(got != expected).tolist()
+    ]
+    wrong += [Mismatch(samples - 1, "the clocks of a burst", due, clocks)] * (clocks != due)
+    mismatches, first = len({each.step for each in wrong}), next(iter(wrong), None)
+    return replace(result, mismatches=mismatches, first=first, burst=(samples, clocks))
 
 
 def _default_samples(engine: Engine[Any], on: str, unknown: bool) -> tuple[int, int]:
@@ -138,6 +163,10 @@ def _default_samples(engine: Engine[Any], on: str, unknown: bool) -> tuple[int, 
 def _waveform(engine: Engine[Any], verilog: bytes, run: Vectors, step: int) -> str:
     simulation, (rows, marks, reset_at, _) = CompiledSimulation(engine, verilog, probe=True), run
     start = reset_at if reset_at and reset_at <= step else 0
+    if (width := engine.samples_per_clock) > 1:
+        rows, marks, _ = padded(rows[start : step + 1], marks[start : step + 1], width)
+        rows, marks = rows.reshape(-1, engine.ports.input_words), marks[width - 1 :: width]
+        start, step = 0, len(rows) - 1
     if start:
         simulation.run(rows[:start], marks[:start])  # what it learns lasts through the reset
         simulation.reset()

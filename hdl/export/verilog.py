@@ -45,7 +45,7 @@ class AxiCore(wiring.Component):
     """A core with its streams as AXI4-Stream ports, and its contents fixed."""
 
     def __init__(self, core: CoreHardware) -> None:
-        self._core, ports = core, core.core.ports
+        self._core, ports = core, core.engine.ports
         super().__init__(
             {
                 "s_axis_tvalid": In(1),
@@ -54,7 +54,7 @@ class AxiCore(wiring.Component):
                 "s_axis_tuser": In(MARK_BITS),
                 "m_axis_tvalid": Out(1),
                 "m_axis_tready": In(1),
-                "m_axis_tdata": Out(ports.output_bits),
+                "m_axis_tdata": Out(len(core.o.p.data)),
                 "m_axis_tlast": Out(1),
                 "state_valid": Out(1),
                 "state_data": Out(len(core.states.data)),

@@ -10,6 +10,7 @@ from bitpond.hdl.base.lanes import gathered
 from bitpond.hdl.base.pipeline import BYTES, counter, flow, handshake, history
 from bitpond.hdl.control import Control
 from bitpond.hdl.core import CoreHardware
+from bitpond.hdl.engines.parallel.burst import Burst
 from bitpond.model.ports import MARK_BITS
 from bitpond.model.protocol import Op
 
@@ -50,7 +51,7 @@ class Interpreter(wiring.Component):
         ]
 
         # Output words leave a byte at a time, whatever the commands are doing.
-        index, last_byte = counter(m, ports.output_bits // 8, core.o.valid)
+        index, last_byte = counter(m, len(core.o.p.data) // 8, core.o.valid)
         m.d.comb += core.o.ready.eq(last_byte)
         m.d.sync += self.replies.valid.eq(core.o.valid)
         high = Signal()
@@ -120,7 +121,7 @@ class Link(wiring.Component):
     def __init__(
         self, core: CoreHardware, divisor: int, buffer_bytes: int, ram_style: str = "auto"
     ) -> None:
-        self._core, self._divisor = core, divisor
+        self._core, self._divisor = Burst(core) if core.engine.burst_rows else core, divisor
         self._buffer_bytes, self._ram_style = buffer_bytes, ram_style
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1)})
 

@@ -36,6 +36,11 @@ class Link:
         """From now on, keep as much under way as the chip's buffers of this size allow."""
         self._transport.window = buffer_bytes - MAX_FRAME - 1
 
+    @property
+    def window(self) -> int:
+        """How many bytes may be under way."""
+        return self._transport.window
+
     def reset(self) -> None:
         """Reset the core."""
         self._exchange(_alike([[Op.RESET, Op.SYNC]], 1))

@@ -17,11 +17,16 @@ class Conditioned(Engine[ReservoirCore]):
     """Rows go through the conditioners a word at a time, and their steps to the `bare` engine."""
 
     def __init__(self, core: ReservoirCore, bare: Engine[Any]) -> None:
-        self.bare = bare
+        self.bare, self.name = bare, bare.name
+        self.whole_answers, self.has_contents = bare.whole_answers, bare.has_contents
         super().__init__(core, bare.lanes)
 
     def with_lanes(self, lanes: int) -> Self:
         return type(self)(self.core, self.bare.with_lanes(lanes))
+
+    def variants(self) -> list[Engine[Any]]:
+        single = (each for each in self.bare.variants() if each.samples_per_clock == 1)
+        return [Conditioned(self.core, bare) for bare in single]
 
     def lane_counts(self) -> list[int]:
         return self.bare.lane_counts()

@@ -6,6 +6,7 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
+from bitpond.model.base.errors import InputError
 from bitpond.model.base.spec import Ints, check_choice
 from bitpond.model.core.spec import ID_BYTES, Core
 
@@ -23,8 +24,14 @@ class Engine(Generic[SomeCore]):
     Neither the engine nor its lanes change a result.
     """
 
-    whole_rows = False
-    """Whether a transfer into the hardware carries a row, and not one word."""
+    name = "serial"
+    whole_rows = whole_answers = False
+    """Whether a transfer into the hardware, and one out of it, carries a row and not one word."""
+    samples_per_clock = 1
+    has_contents = True
+    """Whether a host can read the chip's states and replace its RAM."""
+    burst_rows = 0
+    """How many rows a board can gather from its link, to run them at full speed."""
 
     def __init__(self, core: SomeCore, lanes: int | None = None) -> None:
         self.core, self.ports = core, core.ports
@@ -41,9 +48,24 @@ class Engine(Generic[SomeCore]):
         """How many input words go in one transfer."""
         return self.ports.input_words if self.whole_rows else 1
 
+    @property
+    def answer_words(self) -> int:
+        """How many output words go in one transfer."""
+        return self.ports.output_words if self.whole_answers else 1
+
     def with_lanes(self, lanes: int) -> Self:
-        """The same engine, with so many lanes."""
+        """The same, with another number of lanes."""
         return type(self)(self.core, lanes)
+
+    def abreast(self, samples_per_clock: int) -> Self:
+        """The same, with so many rows in each transfer."""
+        raise InputError(
+            "several samples per clock need --engine parallel, and unconditioned inputs"
+        )
+
+    def variants(self) -> list["Engine[Any]"]:
+        """One for each shape that a chip with this engine and core can have."""
+        return [self]
 
     def lane_counts(self) -> list[int]:
         """The degrees of parallelism that it can be built with, in rising order."""
@@ -97,6 +119,10 @@ class Engine(Generic[SomeCore]):
             for left in range(sum(region.widths.values()), 0, -WORD_BITS)
         )
         return Footprint(memories=tuple(columns))
+
+    def burst_footprint(self) -> Footprint:
+        """What a board's link needs in order to run bursts."""
+        return Footprint()
 
 
 _SHAPE_OF_PORTS = (

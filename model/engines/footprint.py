@@ -20,6 +20,8 @@ class Footprint:
     widest_sum: int = 0
     scratch: tuple[tuple[int, int], ...] = ()
     """Memories that need one port and no initial contents."""
+    registers: float = 0
+    """Flip-flops with no logic before them, beyond those in `cells`."""
 
     def __add__(self, other: "Footprint") -> "Footprint":
         return Footprint(
@@ -28,4 +30,5 @@ class Footprint:
             self.memories + other.memories,
             max(self.widest_sum, other.widest_sum),
             self.scratch + other.scratch,
+            self.registers + other.registers,
         )

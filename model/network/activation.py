@@ -21,6 +21,7 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "sine": np.sin,
     "relu": lambda drive: np.clip(drive, 0, 1),
     "bump": lambda drive: 2 * np.exp(-(drive**2) / 2) - 1,
+    "abs": lambda drive: np.minimum(np.abs(drive) / 2, 1),
 }
 
 

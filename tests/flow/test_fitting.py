@@ -11,7 +11,7 @@ from bitpond.boards.estimate import choices
 from bitpond.boards.top import timings
 from bitpond.flow.build import fitting
 from bitpond.flow.progress import silent
-from bitpond.model import ToolError
+from bitpond.model import ToolError, engine_of
 
 
 @pytest.fixture
@@ -26,7 +26,9 @@ def fit(monkeypatch, tmp_path):
 
         monkeypatch.setattr(fitting, "place", place)
         clocks = timings(board := BOARDS[board], board.family(), mhz)
-        found = fitting.fit(choices(CORES["stochastic"](), None), board, clocks, tmp_path, silent)
+        found = fitting.fit(
+            choices(engine_of(CORES["stochastic"]()), None), board, clocks, tmp_path, silent
+        )
         return found.timing.mhz, found.timing.baud, found.engine.lanes
 
     return fit

@@ -19,6 +19,7 @@ DELAY = EQUIVALENCE, "nodes_per_clock or tied or not_taken"
 PLL = EQUIVALENCE, "pll_networks"
 DENSE = EQUIVALENCE, "dense_layers"
 CONTROL = "tests/hdl/test_control.py", "rows"
+PARALLEL = "tests/hdl/engines/test_parallel.py", "long_run or lanes or lags or bursts or abreast"
 UART = LINK, "test_driver and (percent or over_the_link and stochastic) or test_faults"
 
 FAULTS = [
@@ -64,6 +65,14 @@ FAULTS = [
         DELAY,
     ),
     ("engines/frame", "(unanswered == UNANSWERED)", "(unanswered > UNANSWERED)", DELAY),
+    ("engines/parallel/datapath", "Mux(strobe.cleared, 0, word)", "word", PARALLEL),
+    ("engines/parallel/datapath", "folded[:size] | over.replicate(size)", "folded", PARALLEL),
+    ("engines/parallel/datapath", "strobe.cleared, rows, ", "strobe.cleared, rows - 1, ", PARALLEL),
+    ("engines/parallel/strobes", "left.eq(gap - 2)", "left.eq(gap - 1)", PARALLEL),
+    ("engines/parallel/streams", "number < part", "number <= part", PARALLEL),
+    ("engines/parallel/queue", "self._depth - QUEUE_SLACK", "self._depth - 1", PARALLEL),
+    ("engines/parallel/forecaster", "engine.stages + 1", "engine.stages", PARALLEL),
+    ("engines/parallel/burst", "awaited.eq(self.bus.w_data), ", "", PARALLEL),
     ("pll/bank", "slips.any() & ~slips.all()", "slips[0] & ~slips[-1]", PLL),
     ("pll/memory", "Mux(moving, 0, quiet + 1)", "Mux(moving, quiet, quiet + 1)", PLL),
     ("pll/matcher", "failures > core.max_failures", "failures >= core.max_failures", PLL),

@@ -28,7 +28,7 @@ from bitpond.model import (
     Stochastic,
     engine_of,
 )
-from bitpond.model.network.activation import ACTIVATIONS, activation_tables
+from bitpond.model.network.activation import activation_tables
 from bitpond.model.network.matrices import quantise_neurons
 
 
@@ -59,7 +59,7 @@ def random_reservoir(
     weights *= rng.choice([1, 2, 4, 15.9], (active, 1)) / (np.abs(weights).sum(1)[:, None] + 1e-9)
     biases = rng.uniform(-1, 1, active) * rng.choice([0.5, 2, 7.9], active, p=[0.6, 0.3, 0.1])
     leaks = np.where(rng.random(active) < 0.4, 1, rng.uniform(1 / 256, 1, active))
-    names = rng.permutation(list(ACTIVATIONS))[: rng.integers(1, 4)]
+    names = rng.permutation(["tanh", "linear", "sine", "relu", "bump"])[: rng.integers(1, 4)]
     streams = arithmetic.kind == "stochastic"
     lags = np.where(rng.random(shape) < 0.5, 1, rng.integers(1, lag + 1, shape)) * ~unlagged
     possible = fan_in > 1 and not (streams and arithmetic.noisy)
@@ -104,6 +104,26 @@ def random_forecaster(
         differenced=tuple(range(0, channels, 2)) if wide else (),
         anchors=[m % (channels + 1) - 1 if wide else -1 for m in range(1, outputs + 1)],
         feedback=[c % (outputs + 1) - 1 for c in range(1, channels + 1)],
+    )
+
+
+def loop_free_forecaster(seed, width=11, **options):
+    """As if trained for the parallel engine, with straight tables and gains of a power of two."""
+    rng, options = np.random.default_rng(seed), {"lag": 7, "products": 0.2} | options
+    core = random_forecaster(seed, arithmetic=Fixed(width=width), **options)
+    r = core.reservoir
+    gains = rng.choice([256, 512, 2048], len(r.gains))
+    step = np.maximum(gains * 2**5 >> width, 2)
+    return core.replace(
+        reservoir=r.replace(
+            delays=r.delays % np.arange(r.channels, r.first_active),
+            sources=r.sources % np.arange(r.first_active, r.nodes)[:, None],
+            gains=gains,
+            biases=r.biases // 4 // step * step + 1,
+            leaks=0 * gains + 256,
+            activations=rng.integers(0, 2, len(gains)),
+            tables=activation_tables(["abs", "linear"]),
+        )
     )
 
 
