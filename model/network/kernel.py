@@ -219,10 +219,27 @@ def _sweep(p: Plan, at: int, rows: int, start: int, end: int) -> None:
             whole = kept if leak == NO_LEAK else np.int16(-1)
             for t in range(rows):
                 states[t] = between(np.int16(knots[t]), knots[t] >> 16, totals[t]) & whole
-        if leak < NO_LEAK:
-            state = np.int64(p.memory[at + p.places[i] - 1])
-            for t in range(rows):
-                states[t] = state = blend(state, states[t], leak) & kept
+    while start < end and p.leaks[start] == NO_LEAK:
+        start += 1
+    for i in range(start, end, 3):
+        _leak(p, at, rows, i, min(i + 1, end - 1), min(i + 2, end - 1), kept)
+
+
+@inlined
+def _leak(p: Plan, at: int, rows: int, i: int, j: int, k: int, kept: Any) -> None:
+    """Blend three neurons' responses side by side, as each row has to wait for the one before."""
+    memory, places, leaks = p.memory, p.places, p.leaks
+    xs, ys, zs = (
+        memory[at + places[i] - 1 :],
+        memory[at + places[j] - 1 :],
+        memory[at + places[k] - 1 :],
+    )
+    x, y, z = np.int64(xs[0]), np.int64(ys[0]), np.int64(zs[0])
+    of_x, of_y, of_z = leaks[i], leaks[j], leaks[k]
+    for t in range(1, rows + 1):
+        x, y = blend(x, xs[t], of_x) & kept, blend(y, ys[t], of_y) & kept
+        z = blend(z, zs[t], of_z) & kept
+        xs[t], ys[t], zs[t] = x, y, z
 
 
 @inlined

@@ -75,7 +75,7 @@ def plan(reservoir: Reservoir, *, stepwise: bool = False) -> Plan:
     order, groups = np.arange(len(sources)), np.array([[0, len(sources), True]])
     stride, pitch, depth = r.nodes + 1, 1, int(reach.max())
     room = int(np.clip(4 * reach.sum() // r.nodes, 64, BLOCK_ROWS))
-    if not stepwise and (schedule := _schedule(sources - r.first_active)):
+    if not stepwise and (schedule := _schedule(sources - r.first_active, r.leaks)):
         (order, groups), stride, room = schedule, 1, BLOCK_ROWS
         pitch = (depth + room + 31) // 32 * 32 | 32  # rows that share no set of the cache
 
@@ -125,10 +125,11 @@ def _delayed(r: Reservoir) -> tuple[Ints, Ints]:
     return np.where(ringed, r.nodes, roots), ages * ~ringed
 
 
-def _schedule(sources: Ints) -> tuple[Ints, Ints] | None:
+def _schedule(sources: Ints, leaks: Ints) -> tuple[Ints, Ints] | None:
     """An order of the active neurons and its groups, unless most of them lie in loops.
 
     Loops that do not depend on each other share a group, so that the processor overlaps them.
+    In the other groups, leaky neurons come last.
     """
     count = len(sources)
     sources, neurons = np.where(sources < count, sources, -1), np.arange(count)
@@ -144,7 +145,7 @@ def _schedule(sources: Ints) -> tuple[Ints, Ints] | None:
     keys = 2 * np.array(depths, np.int64) + looped
     kinds, sizes = np.unique(keys, return_counts=True)
     groups = np.column_stack([sizes.cumsum() - sizes, sizes.cumsum(), kinds % 2])
-    return np.argsort(keys, kind="stable"), groups
+    return np.lexsort((-leaks * ~looped, keys)), groups
 
 
 def _too_large(arithmetic: Stochastic, weights: Ints) -> bool:
