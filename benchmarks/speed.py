@@ -3,6 +3,7 @@
 import resource
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from common import FITTED, header, row, task
@@ -10,9 +11,9 @@ from reservoirpy.nodes import Reservoir
 from threadpoolctl import threadpool_limits
 
 from bitpond.flow.verify import verify
-from bitpond.learn import ReservoirRegressor, ReservoirTransformer, narma10
+from bitpond.learn import ReservoirRegressor, narma10
 
-STEPS = 20_000
+STEPS = 50_000
 
 
 def best_seconds(run: Callable[[], object], repeats: int = 5) -> float:
@@ -25,16 +26,25 @@ def best_seconds(run: Callable[[], object], repeats: int = 5) -> float:
 
 
 def rates(neurons: int) -> None:
-    """Both keep every state. Each neuron has three synapses, one of them from the input."""
-    u = np.random.default_rng(0).uniform(-1, 1, (STEPS, 1))
-    peer = Reservoir(neurons, sr=0.9, rc_connectivity=2 / neurons, input_connectivity=1.0, seed=0)
-    peer_rate = STEPS / best_seconds(lambda: peer.run(u))
-    cells = [f"{peer_rate:,.0f}"]
-    for settings in ({}, {"length": 4096}, {"kind": "fixed"}):
-        ours = ReservoirTransformer(n_neurons=neurons, **settings).fit(u)
-        rate = STEPS / best_seconds(lambda ours=ours: ours.transform(u))
-        cells.append(f"{rate:,.0f} ({rate / peer_rate:.1f}x)")
-    row(f"{neurons:,}", *cells)
+    """Both keep every state, and each neuron has three synapses. Ours also gives its forecast."""
+    x, y = task("MG +84", 0)
+    u = np.resize(x, (STEPS, x.shape[1]))
+    peer = Reservoir(neurons, sr=0.9, rc_connectivity=2 / neurons, input_connectivity=1 / 3, seed=0)
+    for wiring in ("grown", "random"):
+        kinds = [{}, {"length": 4096}, {"kind": "fixed"}]
+        fits = [ReservoirRegressor(n_neurons=neurons, wiring=wiring, **kind) for kind in kinds]
+        fits = [ours.fit(x[:FITTED], y[:FITTED]) for ours in fits]
+        peer_rate = STEPS / best_seconds(lambda: peer.run(u))
+        cells = [f"{peer_rate:,.0f}"]
+        for ours in fits:
+            rate, live = (
+                STEPS / best_seconds(partial(ours.transform, u)),
+                ours.transform(x).shape[1],
+            )
+            cells.append(
+                f"{rate:,.0f} ({rate / peer_rate:.1f}x{f'; {live} live' * (live < neurons)})"
+            )
+        row(f"{neurons:,}, {wiring}", *cells)
 
 
 def main() -> None:
