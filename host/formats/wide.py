@@ -12,6 +12,7 @@ from bitpond.host.tables.names import LABEL, named
 from bitpond.host.tables.table import Table, case_table
 from bitpond.model import InputError, Roles
 from bitpond.model.base.spec import Floats
+from bitpond.model.network.spec import MAX_CHANNELS
 
 LEAST_STEPS = 12
 
@@ -33,6 +34,11 @@ def as_cases(table: Table, choices: Choices, roles: Roles | None) -> Table:
     steps = [name for name in names if name != label and table.kinds[name] in (*NUMERIC, "missing")]
     alike = len({re.sub(r"[\d.]+", "", name) for name in steps}) == 1
     if not told and not (alike and (trained or (label in ends and _runs_along(table, steps)))):
+        if not roles and len(steps) > max(MAX_CHANNELS, len(table)):
+            raise InputError(
+                f"{table.source} has {len(table):,} row(s) of {len(names):,} columns, and each row "
+                "is taken as a step: transpose it, or give --rows sequences"
+            )
         return table
     if not steps:
         raise InputError(f"{table.source} has no columns of numbers to be a sequence's steps")

@@ -32,10 +32,12 @@ class Account:
         """A missing input holds its last value, and a missing target is NaN."""
         table, roles, (rows, starts) = self.table, self.roles, (self.order.rows, self.order.starts)
         notes = [f"{table.source}: {note}" for note in table.notes] + self.order.notes
-        inputs = self._held(table.numbers(roles.inputs, gaps=True)[rows], notes)
+        values = table.numbers(roles.inputs, gaps=True).take(rows, axis=0)
+        inputs = self._held(values, notes)
         learnt: dict[str, Any] = {}
         if with_targets and roles.targets:
-            targets = table.numbers(roles.targets, gaps=True)[rows]
+            same = roles.targets == roles.inputs
+            targets = values.copy() if same else table.numbers(roles.targets, gaps=True)[rows]
             notes += self._missing(
                 targets, roles.targets, "target", "are neither fitted nor scored"
             )
@@ -67,8 +69,9 @@ class Account:
         return np.asarray(held)
 
     def _missing(self, values: Floats, names: Any, role: str, fate: str) -> list[str]:
-        if not (gaps := np.argwhere(np.isnan(values))).size:
+        if not np.isnan(values).any():
             return []
+        gaps = np.argwhere(np.isnan(values))
         place, name = self.table.place(self.order.rows[gaps[0, 0]]), names[gaps[0, 1]]
         return [f"{place}, column {name!r} is missing: {len(gaps):,} such {role} value(s) {fate}"]
 

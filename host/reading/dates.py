@@ -50,7 +50,9 @@ def readings(column: Any, order: str | None) -> dict[str, Floats]:
 def unpacked(numbers: Floats) -> Floats | None:
     """Numbers like 20240131, with the time of day after it or the day left off, as seconds."""
     digits = len(f"{numbers[0]:.0f}")
-    if digits not in (6, 8, 10, 12, 14) or (numbers % 1).any():
+    if digits not in (6, 8, 10, 12, 14) or not np.array_equal(
+        numbers, np.rint(numbers.clip(0, 1e14))
+    ):
         return None
     padded = (numbers * 10.0 ** (14 - digits) + 1e6 * (digits == 6)).astype(np.int64)
     year, month, day = padded // 10**10, padded // 10**8 % 100, padded // 10**6 % 100
@@ -94,7 +96,7 @@ def month_start(year: Any, month: Any) -> Floats:
 
 def _parted(cell: str) -> tuple[str, float]:
     """A cell's date as text, and its time of day."""
-    if not (clock := _CLOCK.search(cell)):
+    if not (clock := _CLOCK.search(cell := cell[:100])):
         return cell.strip(), 0
     hours, minutes, seconds, fraction, half, zone, zone_minutes = clock.groups()
     if fraction and not seconds:  # as a stopwatch shows it

@@ -80,6 +80,8 @@ def explained(
 
 def arrange(table: Table, sequence: Sequence[str], time: Time | None) -> Order:
     """The sequences in the order that they first appear."""
+    if not (sequence or time):
+        return Order(np.arange(len(table)), np.zeros(1, int), [])
     keys = _keys(table, sequence)
     rows: Ints = np.argsort(keys, kind="stable")
     notes: list[str] = []

@@ -26,6 +26,7 @@ from bitpond.model import Design, InputError, Roles
 from .account import Account
 from .clocks import counts, find_time
 from .order import Order, arrange, explained, named_sequence
+from .steps import changes
 from .time import Time, told_time
 
 NEARLY_EMPTY = 0.1
@@ -77,7 +78,8 @@ def choose_roles(table: Table, choices: Choices, one_of_many: bool = False) -> A
         complex=pairs,
         cases=table.cases,
     )
-    left = {n: why or "not chosen" for n, why in unused.items() if n not in {*inputs, *targets}}
+    chosen = {*inputs, *targets}
+    left = {n: why or "not chosen" for n, why in unused.items() if n not in chosen}
     return Account(table, roles, order, left)
 
 
@@ -210,7 +212,7 @@ def _why_unused(table: Table, order: Order, name: str) -> str | None:
         lone = named(CLOCK, name) or named(COUNTER, name)
         return (
             "a counter"
-            if lone and abs(np.sign(np.diff(known)).sum()) == len(known) - 1 > 0
+            if lone and abs(np.sign(changes(known)).sum()) == len(known) - 1 > 0
             else None
         )
     if named(CALENDAR, name) or (kind == "number" and counts(table, name, order.rows)):

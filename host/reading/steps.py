@@ -35,7 +35,7 @@ def usual_share(values: Floats) -> float:
 
 def repeats(values: Floats) -> float:
     """The share of the times that have come before."""
-    return 0 if (np.diff(values) > 0).all() else 1 - len(pd.unique(values)) / len(values)
+    return 0 if (values[1:] > values[:-1]).all() else 1 - len(pd.unique(values)) / len(values)
 
 
 def all_whole(values: Floats) -> bool:

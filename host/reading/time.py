@@ -62,6 +62,7 @@ def told_time(table: Table, columns: Sequence[str], dates: str | None) -> Time:
     time = first_part(
         table, columns[0], dates, year=len(columns) > 1 and holds_years(table, columns[0])
     )
+    _checked(table, columns[0], time.values)
     for name in columns[1:]:
         if not (finer := refined(table, time, name, told=True)):
             raise InputError(
@@ -162,8 +163,9 @@ def holds_years(table: Table, name: str) -> bool:
 
 def starts_calendar(table: Table, name: str) -> bool:
     """Whether a column holds years, whatever its name, and the next one holds months."""
-    after = list(table.kinds)[list(table.kinds).index(name) + 1 :]
-    if len(after) < 2 or not 1600 <= table.values(name)[0] <= 2200 or not holds_years(table, name):
+    if not (1600 <= table.values(name)[0] <= 2200 and holds_years(table, name)):
+        return False
+    if len(after := list(table.kinds)[list(table.kinds).index(name) + 1 :]) < 2:
         return False
     months = np.isin(table.values(after[0]), range(1, 13)).all()
     return bool(

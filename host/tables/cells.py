@@ -36,6 +36,9 @@ MISSING = frozenset(
 )
 FLAGS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "on": 1.0, "off": 0.0}
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+LONGEST = 100
+"""No longer cell is a date or a decorated number, which spares the patterns below."""
+_PLAIN = re.compile(r"-?\d++(\.\d++)?")
 _DECORATION = re.compile(r"\s*[$€£¥%]\s*|(?<![.,]\d)(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 _NUMBER = re.compile(r"[-+]?([\d.,]*\d[.,]?(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _QUANTITY = re.compile(
@@ -60,6 +63,10 @@ _GRAMMARS = {
 def kind_of(cell: str) -> Kind:
     """What a cell looks like."""
     cell = cell.strip()
+    if _PLAIN.fullmatch(cell):
+        return "number"
+    if len(cell) > LONGEST:
+        return "text"
     if cell.lower() in MISSING:
         return "missing"
     if cell.lower() in FLAGS:
@@ -82,7 +89,9 @@ def usual_kind(cells: Iterable[str]) -> Kind:
 
 def usual_unit(cells: Iterable[str]) -> str:
     """The unit that most of some quantities have."""
-    units = Counter(found[2] for cell in cells if (found := _QUANTITY.fullmatch(cell.strip())))
+    units = Counter(
+        found[2] for cell in cells if (found := _QUANTITY.fullmatch(cell.strip()[:LONGEST]))
+    )
     return units.most_common(1)[0][0] if units else ""
 
 
@@ -96,7 +105,8 @@ def number(cell: str, decimal: str, unit: str = "") -> float:
     cell = cell.strip()
     if cell.lower() in MISSING or cell.lower() in FLAGS:
         return FLAGS.get(cell.lower(), nan)
-    if not _GRAMMARS[decimal].fullmatch(bare := _bare(cell.removesuffix(unit))):
+    bare = _bare(cell.removesuffix(unit)) if len(cell) <= LONGEST else "?"
+    if not _GRAMMARS[decimal].fullmatch(bare):
         raise ValueError(cell)
     return float(bare.replace("," if decimal == "." else ".", "").replace(",", "."))
 
@@ -131,6 +141,7 @@ def decimal_mark(columns: list[list[str]], separator: str) -> str | None:
 
 
 def _digits(cell: str) -> str:
+    cell = cell[:LONGEST]
     return _bare(found[1] if (found := _QUANTITY.fullmatch(cell.strip())) else cell)
 
 

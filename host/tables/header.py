@@ -69,7 +69,7 @@ def find_header(
 
 def is_units(row: list[str]) -> bool:
     """Whether a row gives units or types, and so no names."""
-    return mostly([bool(_UNIT.fullmatch(cell)) for cell in row if cell])
+    return mostly([bool(_UNIT.fullmatch(cell[:100])) for cell in row if cell])
 
 
 def _repeats(row: list[str], used: list[int]) -> bool:

@@ -8,7 +8,7 @@ from .choices import SEPARATORS
 
 SPACES = SEPARATORS["space"]
 ONE_COLUMN = SEPARATORS["none"]
-RULED = re.compile(r"[-=_+|: ]*[-=_]{3}[-=_+|: ]*|```\w*|#+\s*")
+RULED = re.compile(r"(?=[-=_+|: ]*?[-=_]{3})[-=_+|: ]++|```\w*|#+\s*")
 COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]?([,;\t]|$))")
 """A remark, but not a spreadsheet's error such as #DIV/0!."""
 

@@ -34,7 +34,7 @@ LABEL = re.compile(r"label|class")
 
 def stem(name: str) -> str:
     """A name in plain lower-case words, without its unit."""
-    words = plain(re.sub(r"(?<=[a-z])(?=I[dD]$)", " ", name))
+    words = plain(re.sub(r"(?<=[a-z])(?=I[dD]$)", " ", name[:200]))
     return re.sub(r"\s*(?<=.)[(\[,/].*| ([mun]?s|sec|utc)$", "", words)
 
 

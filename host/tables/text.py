@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -90,12 +91,12 @@ def layout_of(head: list[str], choices: Choices, logged: Sequence[str] = ()) -> 
     """The layout of a table, or of a serial log with these names once its lines are plain."""
     if max(map(len, head[:SAMPLE_LINES]), default=0) > MAX_COLUMNS * 32:
         raise InputError(f"it has a line of more than {MAX_COLUMNS * 32:,} characters")
-    layout = find_layout(head, choices)
+    layout = find_layout(head, replace(choices, separator=",") if logged else choices)
     if len(layout.names) > MAX_COLUMNS:
         raise InputError(f"it has more than {MAX_COLUMNS:,} columns: each row must be one step")
     if logged and logged[0] == "time":
         layout.names[0] = "time"
-    if logged and logged[-1]:
+    if logged and logged[-1] and len(logged) == len(layout.names):
         layout.names[:] = logged
     return layout
 
