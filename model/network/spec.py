@@ -3,10 +3,18 @@
 from typing import Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from bitpond.model.base.errors import InputError
-from bitpond.model.base.spec import IntArray, Later, Spec, check_range, check_shape, signed_range
+from bitpond.model.base.spec import (
+    IntArray,
+    Ints,
+    Later,
+    Spec,
+    check_range,
+    check_shape,
+    signed_range,
+)
 
 from .activation import SEGMENTS
 from .arithmetic import STATE_BITS, Arithmetic, Stochastic, check_weights
@@ -78,6 +86,12 @@ class Reservoir(Spec):
     def is_product(self) -> np.ndarray:
         """For each active neuron, whether it is among the `products`."""
         return np.isin(np.arange(len(self.sources)), self.products)
+
+    @field_validator("sources", "lags", "weights")
+    @classmethod
+    def _keep_shape(cls, synapses: Ints) -> Ints:
+        """JSON loses the width of a matrix with no rows, so without active neurons it is 1."""
+        return synapses if synapses.size else synapses.reshape(0, 1)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

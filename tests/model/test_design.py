@@ -155,3 +155,14 @@ def test_generating_with_a_known_input_is_predicting_on_its_own_forecasts():
     assert np.array_equal(design.predict(x)[11:-1], x[12:, 1:])
     with pytest.raises(InputError, match="'in0' is known for 8 rows, not 9"):
         design.generate(x[:12], 9, ahead=x[12:, 0])
+
+
+def test_a_design_with_no_active_neuron_loads_with_its_ids(tmp_path):
+    r = random_reservoir(0)
+    each = ("sources", "lags", "weights", "gains", "biases", "leaks", "activations")
+    linear = r.replace(delays=[0, 2], **{name: getattr(r, name)[:0] for name in each})
+    design = design_of(random_forecaster(0, reservoir=linear))
+    design.save(tmp_path / "d.json")
+    loaded = Design.load(tmp_path / "d.json")
+    assert loaded == design
+    assert engine_of(loaded.core).shape_id() == engine_of(design.core).shape_id()
