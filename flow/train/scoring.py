@@ -15,6 +15,7 @@ from bitpond.model import Design, InputError, WildValueWarning
 from bitpond.model.base.spec import Floats, check_range
 from bitpond.model.design import as_parts
 
+MANY_SEQUENCES = 5
 BASELINE_TITLES = {
     "persistence": "repeat the last value",
     "linear": "ridge on the last 20 samples",
@@ -106,6 +107,8 @@ class Split:
     ys: Any
     test_xs: list[Floats]
     test_ys: Any
+    starts: tuple[int, ...] = field(default=(), kw_only=True)
+    """Where the test sequences are the fitted ones continued, the rows from which they count."""
 
     def again(self, share: float) -> "Split":
         """The fitting part alone, with a share of it kept back."""
@@ -170,15 +173,11 @@ def _ahead(data: Dataset, horizon: int) -> tuple[list[Floats], list[Floats]]:
 
 @dataclass(frozen=True)
 class SeriesSplit(Split):
-    """Where the test series is the fitted one continued, it counts from row `start`.
-
-    Rows with a target of NaN are neither fitted nor scored. `pairs` are I and Q columns.
-    """
+    """Rows with a target of NaN are neither fitted nor scored. `pairs` are I and Q columns."""
 
     input_names: list[str]
     target_names: list[str]
     pairs: tuple[tuple[str, str], ...] = ()
-    start: int | None = None
 
     def __post_init__(self) -> None:
         for name, column in zip(self.target_names, np.concatenate(self.ys).T, strict=True):
@@ -188,22 +187,23 @@ class SeriesSplit(Split):
                 raise InputError(f"the target {name!r} is constant, so there is nothing to learn")
 
     def again(self, share: float) -> "SeriesSplit":
-        """Rows after the last target are no part of either share."""
+        """Whole sequences are kept back or, of a few, each one's end up to its last target."""
         xs, ys = self.xs, self.ys
-        if len(xs) > 1:
+        if len(xs) >= MANY_SEQUENCES:
             cut = len(xs) - max(1, int(share * len(xs)))
             return replace(
-                self, xs=xs[:cut], ys=ys[:cut], test_xs=xs[cut:], test_ys=ys[cut:], start=None
+                self, xs=xs[:cut], ys=ys[:cut], test_xs=xs[cut:], test_ys=ys[cut:], starts=()
             )
-        rows = len(xs[0]) - int(np.isnan(ys[0][::-1]).any(axis=1).argmin())
-        return self.from_row(max(1, rows - max(2, int(share * rows))))
+        known = (len(y) - int(np.isnan(y[::-1]).any(axis=1).argmin()) for y in ys)
+        return self.from_rows(*(max(1, rows - max(2, int(share * rows))) for rows in known))
 
-    def from_row(self, start: int) -> "SeriesSplit":
-        """The fitting part alone, which is one series, with its end kept back."""
-        xs, ys = self.xs, self.ys
-        return replace(
-            self, xs=[xs[0][:start]], ys=[ys[0][:start]], test_xs=xs, test_ys=ys, start=start
+    def from_rows(self, *starts: int) -> "SeriesSplit":
+        """The fitting part alone, with each sequence kept back from a row on."""
+        xs, ys = (
+            [s[:start] for s, start in zip(side, starts, strict=True)]
+            for side in (self.xs, self.ys)
         )
+        return replace(self, xs=xs, ys=ys, test_xs=self.xs, test_ys=self.ys, starts=starts)
 
     def _fit(self, estimator: Any, **options: Any) -> Any:
         """With a back end to run `on`, only the readout is fitted."""
@@ -271,10 +271,10 @@ class SeriesSplit(Split):
     def _scored_rows(self, estimator: Any) -> tuple[Any, list[WildValue]]:
         """Which test rows count, and the wild values for which some do not."""
         _, targets, wild = _tamed(self.test_xs, self.test_ys, estimator)
-        firsts = [self.start or min(estimator.washout_, len(y) // 2) for y in targets]
+        firsts = self.starts or [min(estimator.washout_, len(y) // 2) for y in targets]
         settled = [np.arange(len(y)) >= first for y, first in zip(targets, firsts, strict=True)]
         counted = np.concatenate(settled) & ~np.isnan(np.concatenate(targets)).any(axis=1)
-        return counted, [value for value in wild if value.row >= (self.start or 0)]
+        return counted, [v for v in wild if not self.starts or v.row >= self.starts[v.sequence]]
 
 
 def _tamed(

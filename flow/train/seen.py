@@ -12,7 +12,7 @@ from bitpond.host.dataset import Dataset
 from bitpond.model import Design
 from bitpond.model.base.spec import Floats
 
-from .scoring import Split, split
+from .scoring import MANY_SEQUENCES, Split, split
 
 RUN, PRINTS = 12, 48
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -31,18 +31,19 @@ def remembering(design: Design, fitted: list[Floats]) -> Design:
 
 
 def unseen_from(design: Design, data: Dataset) -> int | None:
-    """The first row of the sequences, laid end to end, after all that shaped the design.
+    """The first row of the sequences, laid end to end, from which on it may be tested.
 
     It is None for a design that keeps no record of them.
     """
     rows, settings = np.concatenate(data.inputs), dict[str, Any](design.settings)
-    first, same = 0, settings.get("data_digest") == data.digest()
-    if same:
+    if settings.get("data_digest") == data.digest():
         share = settings.get("test_share", 0) if data.targets else 0
-        first = scored_from(data, split(data, None, share, design.horizon)) if share else len(rows)
+        # Designs with no fingerprints kept back whole sequences, however few there were.
+        share *= "seen" in settings or not 1 < len(data.inputs) < MANY_SEQUENCES
+        return scored_from(data, split(data, None, share, design.horizon)) if share else len(rows)
     if "seen" not in settings:
-        return first if same else None
-    prints = _prints(rows)
+        return None
+    first, prints = 0, _prints(rows)
     for record in settings["seen"]:
         kept = np.frombuffer(bytes.fromhex(record), ">u8").astype(np.uint64)
         if (found := np.flatnonzero(np.isin(prints, kept))).size:
@@ -53,7 +54,7 @@ def unseen_from(design: Design, data: Dataset) -> int | None:
 
 def scored_from(data: Dataset, parts: Split) -> int:
     """The first row that is kept back, of a forecaster's sequences laid end to end."""
-    return getattr(parts, "start", None) or sum(map(len, data.inputs[: len(parts.xs)]))
+    return parts.starts[0] if parts.starts else sum(map(len, data.inputs[: len(parts.xs)]))
 
 
 def has_seen(design: Design, data: Dataset) -> bool:

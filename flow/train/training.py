@@ -137,7 +137,7 @@ def _unseen_split(design: Design, data: Dataset, share: float) -> Split:
         and len(whole.xs) == 1
         and first < len(whole.xs[0]) - RUN
     ):
-        return whole.from_row(first)
+        return whole.from_rows(first)
     warnings.warn(
         "the rows that would be kept back shaped this design, so none is scored: "
         "use `report --test` on other data",
@@ -171,7 +171,7 @@ def _name_wild_values(
     own = {id(x): number for number, x in enumerate(data.inputs)}
     numbers = [own.get(id(x), number) for number, x in enumerate(parts.xs)]
     found = [(data, numbers[wild.sequence], wild) for wild in estimator.wild_values_]
-    before = 0 if test or getattr(parts, "start", None) else len(parts.xs)
+    before = 0 if test or parts.starts else len(parts.xs)
     found += [(test or data, before + wild.sequence, wild) for wild in trained.wild]
     cells: dict[str, None] = {}
     for source, sequence, wild in found[:MOST_WILD]:

@@ -129,3 +129,15 @@ def test_a_design_replaces_only_a_design_and_the_path_is_checked_first(project, 
         assert complaint in outcome.error()
         assert "Reading" not in outcome.err
     assert Path("notes.csv").read_text() == "a,b\n1,2\n"
+
+
+def test_a_few_unlike_series_are_each_learnt_from_and_each_tested(bitpond):
+    x = mackey_glass(300)
+    lines = [
+        f"{t},{name},{x[t] + level}" for t in range(300) for name, level in [("a", 0), ("b", 2)]
+    ]
+    Path("long.csv").write_text("\n".join(["time,sensor,value", *lines]))
+    outcome = bitpond("train long.csv -o m.json --neurons 20 --json")
+    assert (outcome.json()["train_size"], outcome.json()["test_size"]) == (480, 118)
+    assert outcome.json()["test_nmse"] < outcome.json()["baselines"]["persistence"]
+    assert bitpond("retrain m.json long.csv -o n.json --json").json()["test_size"] == 118
