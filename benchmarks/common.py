@@ -13,7 +13,7 @@ from bitpond.host.dataset import Dataset
 from bitpond.learn import mackey_glass, narma10, nmse
 from bitpond.learn.baselines import LinearBaseline
 from bitpond.learn.readout.ridge import Moments, Ridge
-from bitpond.model import ClippingWarning, Cochlea, Columns
+from bitpond.model import ClippingWarning, Cochlea, Columns, Microphone
 from bitpond.model.base.spec import Floats
 
 WASHOUT, FITTED, ROWS = 200, 3200, 4200
@@ -45,9 +45,11 @@ def task(name: str, seed: int, data: Path | None = None) -> tuple[Floats, Floats
     return np.column_stack([x[t], x[t - 6], x[t - 12]]).clip(0.01, 0.99), x[t + int(name[4:])]
 
 
-def spoken_digits(data: Path, hop_ms: float = Cochlea().hop_ms) -> tuple[Dataset, Dataset, Dataset]:
+def spoken_digits(
+    data: Path, front_end: Cochlea | Microphone | None = None
+) -> tuple[Dataset, Dataset, Dataset]:
     """All the recordings, and their official training and test parts."""
-    whole = read_dataset(data / "fsdd/recordings", front_end=Cochlea(hop_ms=hop_ms))
+    whole = read_dataset(data / "fsdd/recordings", front_end=front_end or Cochlea())
     takes = np.array([int(Path(file).stem.split("_")[2]) for file in whole.files])
     return whole, whole.where(takes >= 5), whole.where(takes < 5)
 

@@ -8,7 +8,7 @@ from common import BUILDS, data_folder, header, row, spoken_digits
 from bitpond.flow.build import build
 from bitpond.flow.train import train
 from bitpond.hdl.export.verilog import core_verilog
-from bitpond.model import engine_of
+from bitpond.model import Cochlea, engine_of
 from bitpond.sim.compiled import CompiledSimulation
 from bitpond.sim.equivalence import compare
 
@@ -26,7 +26,7 @@ def main() -> None:
     rates = ["Words/s, mean length", "Words/s, test words", "Node updates/s"]
     header(["Board", "Frames", "Accuracy", "No reservoir", *sizes, *rates])
     for board, (hop_ms, settings, options) in DESIGNS.items():
-        _, training, test = spoken_digits(data, hop_ms)
+        _, training, test = spoken_digits(data, Cochlea(hop_ms=hop_ms))
         frames = np.mean([len(word) for word in test.inputs])
         trained = train(training, test=test, kind="delay", **settings)
         design, core = trained.design, trained.design.core

@@ -1,6 +1,7 @@
 """From the options that name data to data sets."""
 
 import re
+import warnings
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import partial
@@ -9,11 +10,18 @@ from typing import Any
 
 from bitpond.host.data import read_dataset, read_test
 from bitpond.host.dataset import Dataset
+from bitpond.host.formats.files import SUFFIXES
+from bitpond.host.media import audio, images
+from bitpond.host.media.folders import files_in, hold_words
 from bitpond.host.tables.choices import is_none
-from bitpond.model import Cochlea, Columns, InputError
+from bitpond.model import Cochlea, Columns, InputError, Microphone
+from bitpond.model.base.spec import check_choice
 from bitpond.model.front_end import FrontEnd
 
 from .reading import Reading
+
+OTHERS = (SUFFIXES, images.SUFFIXES)
+"""What a folder may hold more of than recordings."""
 
 
 def training_data(
@@ -26,8 +34,10 @@ def training_data(
     progress: Callable[..., None],
     front_end: FrontEnd | None = None,
     labels: str | None = None,
+    place: str | None = None,
 ) -> tuple[Dataset, Dataset | None]:
     """The data to train on and, if there is any, to test on."""
+    front_end = _placed(data, front_end, place and place.lower())
 
     def reporting(path: Path) -> Callable[[float], None]:
         progress(stage := f"Reading {path}")
@@ -40,6 +50,35 @@ def training_data(
         n: v for n, v in reading.items() if n not in ("time", "sequence", "part") or is_none(str(v))
     }
     return with_test(whole, test, lambda path: read_test(path, whole, reporting(path), **again))
+
+
+def _placed(data: Path, front_end: FrontEnd | None, place: str | None) -> FrontEnd | None:
+    """Recordings are heard on the chip if they are words, unless the `place` is given."""
+    check_choice("--front-end", place or "chip", ("chip", "host"))
+    folder = [data] * data.is_dir()
+    files = files_in(folder, audio.SUFFIXES)
+    if not (
+        front_end or place or len(files) >= max(1, *(len(files_in(folder, s)) for s in OTHERS))
+    ):
+        return None
+    if isinstance(front_end, Columns):
+        if place:
+            raise InputError("--front-end is for recordings, not images")
+        return front_end
+    cochlea = front_end or Cochlea()
+    if place == "host" or not files:
+        return cochlea
+    microphone = Microphone(
+        bands=cochlea.channels, **cochlea.model_dump(include={"high_hz", "hop_ms"})
+    )
+    if place or hold_words(files, microphone):
+        return microphone
+    warnings.warn(
+        "these recordings are not single words, so each is classified whole, from a cochleagram "
+        "that the host makes and that noise or padding can spoil: --front-end chooses",
+        stacklevel=2,
+    )
+    return cochlea
 
 
 def with_test(

@@ -37,11 +37,11 @@ def predict(
     ] = "",
     as_json: Json = False,
 ) -> None:
-    """Run a design on data: one CSV row for each of its rows, or for each classified sequence."""
+    """Run a design on data: one CSV row for each of its rows, classified sequences or words."""
     with progress() as report:
         from bitpond.flow.backends import open_backend
         from bitpond.host.data import read_several
-        from bitpond.host.results import in_file_order
+        from bitpond.host.results import in_file_order, word_table
         from bitpond.model import InputError
 
         design, frozen, live = _design(model, data, output), _frozen(freeze), data == [Path("-")]
@@ -49,6 +49,8 @@ def predict(
             raise InputError(
                 "results for standard input are printed as they come: drop -o and --json"
             )
+        if live and design.core.kind == "spotter":
+            raise InputError("a design for words takes recordings, not lines on standard input")
         reading["with_targets"] = bool(design.core.target_words)
         reader = partial(report, "Reading")
         dataset = None if live else read_several(data, design, reader, **reading)
@@ -56,16 +58,14 @@ def predict(
         if dataset:
             with closing(backend):
                 backend.on_progress = partial(report, "Running")  # type: ignore[method-assign]
-                rows = design.predict(
-                    dataset.inputs, backend, dataset.targets_ahead(design.horizon), frozen
-                )
+                if design.core.kind == "spotter":
+                    results = word_table(design, dataset, design.words(dataset.inputs, backend))
+                else:
+                    targets = dataset.targets_ahead(design.horizon)
+                    rows = _real(design, design.predict(dataset.inputs, backend, targets, frozen))
+                    results = in_file_order(dataset, rows, design.core.ports.per_sequence)
     if dataset:
-        _emit(
-            design,
-            *in_file_order(dataset, _real(design, rows), design.core.ports.per_sequence),
-            output,
-            as_json,
-        )
+        _emit(design, *results, output, as_json)
     else:
         with closing(backend):
             _stream(design, backend, frozen, **reading)

@@ -104,7 +104,11 @@ def train(
     difference: Annotated[int | None, loop("dT, in nodes; 0 for a plain cos^2.")] = None,
     epsilon: Annotated[float | None, loop("The readout's asynchrony.")] = None,
     labels: Annotated[str | None, media("Label files by their folder or their name.")] = None,
-    bands: Annotated[int | None, media("A cochleagram's channels. Default: 24.")] = None,
+    place: Annotated[
+        str | None,
+        media("Where sound is analysed: chip (for words) or host.", "--front-end", metavar="PLACE"),
+    ] = None,
+    bands: Annotated[int | None, media("Its frequency bands. Default: 24.")] = None,
     top_hz: Annotated[float | None, media("Its highest frequency. Default: 3900.")] = None,
     hop_ms: Annotated[float | None, media("The time between its frames. Default: 12.")] = None,
     image: Annotated[
@@ -128,7 +132,16 @@ def train(
         check_design_file(output, inputs=[data, test])
         front_end = front_end_of(image, channels=bands, high_hz=top_hz, hop_ms=hop_ms)
         dataset, tested = training_data(
-            data, test, inputs, target, pairs, reading, report, front_end, labels and labels.lower()
+            data,
+            test,
+            inputs,
+            target,
+            pairs,
+            reading,
+            report,
+            front_end,
+            labels and labels.lower(),
+            place,
         )
         trained = train(
             dataset,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Signal, signed
+from amaranth import Cat, Module, Signal, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -10,6 +10,7 @@ from bitpond.model import Engine, Mark
 from bitpond.model.engines.memory import WORD_BITS
 from bitpond.model.protocol import IDENTITY
 
+from .base.lanes import gathered
 from .base.memory import bus
 from .base.pipeline import flow, handshake
 
@@ -55,3 +56,16 @@ class CoreHardware(wiring.Component):
                 "bus": In(self.bus_signature),
             }
         )
+
+
+def feed(m: Module, words: Any, core: CoreHardware) -> None:
+    """Connect a stream of single words to a core, which may take whole rows."""
+    if core.engine.whole_rows:
+        rows = gathered(m, words, words.p.data, core.engine.beat_words)
+        marks = Signal.like(words.p.marks)
+        with m.If(words.ready):
+            m.d.sync += marks.eq(words.p.marks)
+        m.d.comb += [core.i.valid.eq(rows.valid), rows.ready.eq(core.i.ready)]
+        m.d.comb += core.i.p.eq(Cat(rows.p, marks))
+    else:
+        wiring.connect(m, words, core.i)

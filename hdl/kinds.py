@@ -10,6 +10,7 @@ from bitpond.model.engines.frame import FrameClassifier
 from bitpond.model.engines.parallel.engine import ParallelForecaster
 from bitpond.model.engines.pll import SerialPllMatcher, SerialPllMemory
 from bitpond.model.engines.serial import SerialClassifier, SerialForecaster
+from bitpond.model.engines.spotter import SerialSpotter
 
 from .core import CoreHardware
 from .dense import DenseHardware
@@ -18,6 +19,7 @@ from .engines.conditioned import ConditionedHardware
 from .engines.forecaster import ForecasterHardware
 from .engines.frame import FrameHardware
 from .engines.parallel.forecaster import ParallelHardware
+from .engines.spotter import SpotterHardware
 from .pll.matcher import PllMatcherHardware
 from .pll.memory import PllMemoryHardware
 
@@ -41,4 +43,6 @@ def component(engine: Engine[Any]) -> CoreHardware:
     """The Amaranth component that an engine is."""
     if isinstance(engine, Conditioned):
         return ConditionedHardware(engine, component(engine.bare))
+    if isinstance(engine, SerialSpotter):
+        return SpotterHardware(engine, component(engine.classifier))
     return COMPONENTS[type(engine)](engine)

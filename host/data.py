@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bitpond.model import Cochlea, Columns, Design, InputError, Pixels, Roles
+from bitpond.model import Columns, Design, InputError, Pixels, Roles
 from bitpond.model.front_end import FrontEnd
 
 from .dataset import Dataset
 from .formats.files import SUFFIXES, open_table
 from .formats.wide import as_cases
 from .media import audio, images
-from .media.folders import file_labels, files_in, read_files
+from .media.folders import SOUND, file_labels, files_in, read_files
 from .reading.roles import choose_roles, follow_roles, label_column, roles_of
 from .tables.cells import FLAGS, Kind
 from .tables.choices import Choices
@@ -195,7 +195,7 @@ def _joined(files: list[Path], read: Callable[[Path], Dataset], progress: Progre
 def _through_front_end(
     path: Path, front_end: FrontEnd, training: Dataset, choices: dict[str, Any], progress: Progress
 ) -> Dataset:
-    if path.is_dir() or isinstance(front_end, Cochlea) or path.suffix.lower() in images.SUFFIXES:
+    if path.is_dir() or isinstance(front_end, SOUND) or path.suffix.lower() in images.SUFFIXES:
         return read_files([path], front_end, training.label_source, progress)
     table = read_table(path, **choices)
     labelled = len(table.kinds) > front_end.height * front_end.width

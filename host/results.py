@@ -8,6 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from bitpond.model import Design
+from bitpond.model.core.spotter import Word
+from bitpond.model.front_end import WINDOW_SECONDS
+
 from .dataset import Dataset
 
 
@@ -33,6 +37,23 @@ def in_file_order(
     return results, files, {name: column.tolist() for name, column in keys.items()}
 
 
+def word_table(
+    design: Design, data: Dataset, words: list[Word]
+) -> tuple[np.ndarray, list[str], dict[str, list[Any]]]:
+    """The same for a spotter: each word, with its file and its times in seconds.
+
+    Clips, which are short and have one word at most, just get a label each.
+    """
+    numbers, rate = [word.recording for word in words], getattr(design.front_end, "rate", 0)
+    if len(set(numbers)) == len(numbers) and max(map(len, data.inputs)) <= WINDOW_SECONDS * rate:
+        labels = np.array(design.labels)[[-1] * len(data.inputs)]
+        labels[numbers] = [word.label for word in words]
+        return labels, data.files, {}
+    times = {name: [round(getattr(w, name), 3) for w in words] for name in ("time", "start", "end")}
+    files = [data.files[number] for number in numbers if data.files]
+    return np.array([word.label for word in words]), files, times
+
+
 def to_csv(
     names: Sequence[str],
     rows: np.ndarray,
@@ -40,8 +61,9 @@ def to_csv(
     keys: dict[str, list[Any]] | None = None,
 ) -> str:
     """A header and rows, behind a first column of `files` and before the columns of `keys`."""
-    columns = [list(files)] * bool(files) + rows.reshape(len(rows), -1).T.tolist()
-    header = ["file"] * bool(files) + [*names, *(keys or {})]
+    named = bool(files) or not len(rows)  # only recordings without words give no rows
+    columns = [list(files)] * named + rows.reshape(len(rows), len(names)).T.tolist()
+    header = ["file"] * named + [*names, *(keys or {})]
     return csv_lines([[name] for name in header]) + csv_lines([*columns, *(keys or {}).values()])
 
 

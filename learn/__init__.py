@@ -12,6 +12,7 @@ from .diagnostics.memory import memory_capacity
 from .estimators.classifier import ReservoirClassifier
 from .estimators.evolution import evolve
 from .estimators.regressor import ReservoirRegressor
+from .estimators.spotter import ReservoirSpotter
 from .estimators.transformer import ReservoirTransformer
 from .pll.matcher import PLLMatcher
 from .pll.memory import PLLMemory
@@ -21,6 +22,7 @@ __all__ = [
     "PLLMemory",
     "ReservoirClassifier",
     "ReservoirRegressor",
+    "ReservoirSpotter",
     "ReservoirTransformer",
     "diagnose",
     "estimator_of",
@@ -42,7 +44,13 @@ def estimator_of(design: Design) -> Any:
     """The fitted estimator for a design."""
     if design.settings.get("estimator") == ReservoirTransformer.__name__:
         return ReservoirTransformer.from_design(design)
-    for estimator in (ReservoirRegressor, ReservoirClassifier, PLLMemory, PLLMatcher):
+    for estimator in (
+        ReservoirRegressor,
+        ReservoirClassifier,
+        ReservoirSpotter,
+        PLLMemory,
+        PLLMatcher,
+    ):
         if isinstance(design.core, estimator.core_type):
             return estimator.from_design(design)
     raise InputError(f"a {design.core.kind} design has no estimator: use `Design.load`")

@@ -13,11 +13,12 @@ from .core.backend import Backend
 from .core.classifier import Classifier
 from .core.forecaster import Forecaster
 from .core.spec import Core
+from .core.spotter import Spotter
 from .delay.spec import DelayLoop
 from .dense.spec import Dense
 from .design import Channel, Design
 from .engines.engine import Engine
-from .front_end import Cochlea, Columns, Pixels
+from .front_end import Cochlea, Columns, Microphone, Pixels
 from .kinds import engine_of
 from .network.arithmetic import Fixed, Stochastic
 from .network.matrices import from_matrices, spectral_radius
@@ -28,6 +29,7 @@ from .ports import Mark, Meaning, Ports, Trace
 from .readout.spec import Gate, Lms, Readout
 from .roles import Roles
 from .stages.conditioning import Codes, Decimation
+from .stages.sound.spec import FilterBank, WordFinder
 from .stdp.spec import Stdp
 from .stdp.synapse import Synapse
 
@@ -50,6 +52,7 @@ __all__ = [
     "Dense",
     "Design",
     "Engine",
+    "FilterBank",
     "Fixed",
     "Forecaster",
     "Gate",
@@ -58,6 +61,7 @@ __all__ = [
     "Lms",
     "Mark",
     "Meaning",
+    "Microphone",
     "MissingExtra",
     "Pixels",
     "PllMatcherCore",
@@ -66,12 +70,14 @@ __all__ = [
     "Readout",
     "Reservoir",
     "Roles",
+    "Spotter",
     "Stdp",
     "Stochastic",
     "Synapse",
     "ToolError",
     "Trace",
     "WildValueWarning",
+    "WordFinder",
     "engine_of",
     "from_matrices",
     "spectral_radius",

@@ -17,8 +17,9 @@ from .core.backend import Backend
 from .core.classifier import Classifier, sequence_marks
 from .core.forecaster import Forecaster
 from .core.reservoir_core import ReservoirCore
+from .core.spotter import AGES, Spotter, Word
 from .engines.engine import Engine
-from .front_end import FrontEnd
+from .front_end import FrontEnd, Microphone
 from .kinds import AnyCore, engine_of
 from .ports import Mark, Meaning
 from .roles import Roles
@@ -75,6 +76,8 @@ class Design(Spec):
             raise InputError(f"the front end has {self.front_end.channels} channels, not {inputs}")
         labelled = ports.meaning is Meaning.CLASS
         counts = (0, ports.output_words - 1) if labelled else (ports.output_words, 0)
+        if isinstance(self.core, Spotter):
+            counts = (0, self.core.classes)
         if (len(self.outputs), len(self.labels)) != counts:
             raise InputError("the core needs {} outputs and {} labels".format(*counts))
         for side in (self.inputs, self.outputs):
@@ -94,9 +97,12 @@ class Design(Spec):
 
         An online readout learns from `targets`, given row for row, or else from inputs that it
         forecasts; with neither it is frozen, as it is after a row with a target of NaN. `freeze`
-        holds marks to set on every row.
+        holds marks to set on every row. For a spotter, silence follows each recording.
         """
         sequences = _real_sequences(signals, "X", self.inputs)
+        if isinstance(self.core, Spotter):
+            silence = (0, self.core.finder.closing_frames * self.core.ports.rows_per_step), (0, 0)
+            sequences = [np.pad(sequence, silence, "edge") for sequence in sequences]
         rows, clipped = to_words(np.concatenate(sequences), self.inputs, self.core.ports.input_bits)
         lengths = [len(sequence) for sequence in sequences]
         marks = sequence_marks(lengths, getattr(self.core, "segments", 1)) | np.uint8(freeze)
@@ -158,8 +164,15 @@ class Design(Spec):
     ) -> np.ndarray:
         """Run signals from reset, on the model or another back end, and decode what comes out.
 
-        Where only every Nth row is answered, each row is given the latest answer.
+        Where only every Nth row is answered, each row is given the latest answer. A spotter gives
+        each recording's longest word, or its last label if there is none.
         """
+        if isinstance(self.core, Spotter):
+            recordings = _real_sequences(signals, "X", self.inputs)
+            labels = np.array(self.labels)[[-1] * len(recordings)]
+            for word in sorted(self.words(recordings, on), key=lambda w: w.end - w.start):
+                labels[word.recording] = word.label
+            return labels
         return self._run(*self.encode(signals, targets, freeze), on)
 
     def scores(self, signals: Any, on: Backend | None = None) -> Floats:
@@ -180,6 +193,27 @@ class Design(Spec):
             raise InputError("this design's scores are not calibrated: train it again")
         odds = np.exp((scores - scores.max(axis=1, keepdims=True)) / self.temperature)
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+    def words(self, recordings: Any, on: Backend | None = None) -> list[Word]:
+        """What a spotter finds in one recording or a list of them, which are at its own rate.
+
+        With no front end to give that rate, times count samples.
+        """
+        if not isinstance(self.core, Spotter):
+            raise InputError("this design does not find words")
+        (rows, marks), backend = self.encode(recordings), on or self.core.model()
+        backend.reset()
+        outputs, hop = backend.run(rows, marks).outputs, self.core.ports.rows_per_step
+        heard = np.flatnonzero(outputs[:, -1] < len(self.labels) - 1)
+        ends = np.flatnonzero(marks & Mark.END_SEQUENCE)
+        starts = np.r_[0, np.cumsum(-(-np.diff(ends, prepend=-1) // hop))]  # in frames
+        numbers = starts.searchsorted(heard, "right") - 1
+        first, last = outputs[heard, :AGES].T
+        frames = np.column_stack([0 * last, first + 1, last])
+        rate = self.front_end.rate if isinstance(self.front_end, Microphone) else 1
+        times = ((heard + 1 - starts[numbers])[:, None] - frames) * hop / rate
+        found = zip(numbers.tolist(), outputs[heard, -1], times.tolist(), strict=True)
+        return [Word(number, self.labels[label], *when) for number, label, when in found]
 
     def generate(
         self, signals: Any, steps: int, on: Backend | None = None, ahead: Any = None

@@ -12,6 +12,7 @@ from .core.classifier import Classifier
 from .core.forecaster import Forecaster
 from .core.reservoir_core import ReservoirCore
 from .core.spec import Core
+from .core.spotter import Spotter
 from .dense.spec import Dense
 from .engines.conditioned import Conditioned
 from .engines.dense import SerialDense
@@ -20,6 +21,7 @@ from .engines.frame import FrameClassifier
 from .engines.parallel.engine import ParallelForecaster
 from .engines.pll import SerialPllMatcher, SerialPllMemory
 from .engines.serial import SerialClassifier, SerialForecaster
+from .engines.spotter import SerialSpotter
 from .pll.matcher import PllMatcherCore
 from .pll.memory import PllMemoryCore
 
@@ -36,12 +38,14 @@ class Kind(NamedTuple):
 KINDS: dict[type[Core], Kind] = {
     Forecaster: Kind("core.kernel:ForecasterModel", [SerialForecaster, ParallelForecaster]),
     Classifier: Kind("core.kernel:ClassifierModel", [FrameClassifier, SerialClassifier]),
+    Spotter: Kind("core.spotter_model:SpotterModel", [SerialSpotter]),
     Dense: Kind("dense.kernel:DenseModel", [SerialDense]),
     PllMemoryCore: Kind("pll.kernel:PllMemoryModel", [SerialPllMemory]),
     PllMatcherCore: Kind("pll.kernel:PllMatcherModel", [SerialPllMatcher]),
 }
 AnyCore: TypeAlias = Annotated[
-    Forecaster | Classifier | Dense | PllMemoryCore | PllMatcherCore, Field(discriminator="kind")
+    Forecaster | Classifier | Spotter | Dense | PllMemoryCore | PllMatcherCore,
+    Field(discriminator="kind"),
 ]
 
 

@@ -32,6 +32,7 @@ class Meaning(Enum):
 
     VALUES = "a value for each output"
     CLASS = "a score for each class, and then the number of the first best one"
+    WORD = "how many steps ago a word began and ended, if one is reported, and then as for CLASS"
 
 
 @dataclass(frozen=True)

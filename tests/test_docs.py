@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from media import record
+from media import record, record_stream
 from PIL import Image
 from typer.main import get_command
 
@@ -37,6 +37,7 @@ def test_commands(page, bitpond):
     Path("data.csv").write_text(to_csv(["level"], mackey_glass(400)))
     for n in range(12):
         record(f"words/{['down', 'up'][n % 2]}_{n // 2}.wav", n % 2, n)
+    record_stream("room.wav", [True, False, False])
     Path("patterns").mkdir()
     for name, image in zip("abc", np.random.default_rng(0).random((3, 9, 9)) > 0.5, strict=True):
         Image.fromarray(image).save(f"patterns/{name}.png")

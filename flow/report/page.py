@@ -20,7 +20,8 @@ from bitpond.host.dataset import Dataset
 from bitpond.learn import diagnose, estimator_of
 from bitpond.learn.diagnostics.diagnosis import MAX_ROWS, Diagnosis
 from bitpond.learn.stages.wild_values import held
-from bitpond.model import Design, InputError
+from bitpond.learn.words.inside import classifier_of, word_rows
+from bitpond.model import Design, InputError, Spotter
 from bitpond.model.base.files import check_file, write_file
 from bitpond.model.base.spec import Floats
 from bitpond.model.pll.spec import PllCore
@@ -64,8 +65,11 @@ def report(
     progress("Scoring")
     trained, caveat = _scored(design, data, test)
     progress("Examining the reservoir")
-    found = diagnose(design, *_examples(design, data))
-    result = Report(trained, found, cost, advice(design, trained, found, cost))
+    examined = design
+    if isinstance(design.core, Spotter):
+        examined, data = classifier_of(design), replace(data, inputs=word_rows(design, data.inputs))
+    found = diagnose(examined, *_examples(examined, data))
+    result = Report(trained, found, cost, advice(examined, trained, found, cost))
     progress("Drawing")
     template = jinja2.Template(
         files(__package__).joinpath("page.html").read_text(),
@@ -73,7 +77,9 @@ def report(
         undefined=jinja2.StrictUndefined,
     )
     context = {"design": design, "caveat": caveat, "board": board, "built": bool(build)}
-    write_file(path, template.render(vars(result) | context, images=_images(design, result, data)))
+    write_file(
+        path, template.render(vars(result) | context, images=_images(examined, result, data))
+    )
     return result
 
 

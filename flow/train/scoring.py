@@ -11,7 +11,8 @@ from bitpond.host.dataset import Dataset
 from bitpond.learn import nmse
 from bitpond.learn.baselines import LinearBaseline, pooled_baseline
 from bitpond.learn.stages.wild_values import WildValue, held, located, tainted, wild_in_series
-from bitpond.model import Design, InputError, WildValueWarning
+from bitpond.learn.words.inside import word_rows
+from bitpond.model import Design, InputError, Microphone, WildValueWarning
 from bitpond.model.base.spec import Floats, check_range
 from bitpond.model.design import as_parts
 
@@ -148,6 +149,8 @@ def split(data: Dataset, test: Dataset | None, share: float, horizon: int) -> Sp
     if data.labels:
         tested = (test.inputs, np.array(test.labels)) if test else ([], None)
         whole: Split = LabelSplit(data.inputs, np.array(data.labels), *tested)
+        if isinstance(data.front_end, Microphone):
+            whole = WordSplit(**vars(whole), microphone=data.front_end)
     elif data.targets:
         whole = SeriesSplit(
             *_ahead(data, horizon),
@@ -320,10 +323,24 @@ class LabelSplit(Split):
             estimator.predict(self.test_xs),
             np.unique(self.ys, return_counts=True),
         )
-        guesses = {
-            "no_reservoir": pooled_baseline(self.xs, self.ys, self.test_xs, design.core.segments),
-            "majority": names[counts.argmax()],
-        }
+        guesses = {"no_reservoir": self._no_reservoir(design), "majority": names[counts.argmax()]}
         baselines = {name: float(np.mean(guess == labels)) for name, guess in guesses.items()}
         score = float(np.mean(predictions == labels))
         return Trained(design, "accuracy", score, baselines, *sizes, labels, predictions)
+
+    def _no_reservoir(self, design: Any) -> Any:
+        return pooled_baseline(self.xs, self.ys, self.test_xs, design.core.segments)
+
+
+@dataclass(frozen=True)
+class WordSplit(LabelSplit):
+    """Recordings of one word each, as a `microphone` gives them."""
+
+    microphone: Microphone
+
+    def _fit(self, estimator: Any, **options: Any) -> Any:
+        return estimator.fit(self.xs, self.ys, microphone=self.microphone, **options)
+
+    def _no_reservoir(self, design: Any) -> Any:
+        known, tested = (word_rows(design, xs) for xs in (self.xs, self.test_xs))
+        return pooled_baseline(known, self.ys, tested, len(design.core.weights))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bitpond.host.dataset import Dataset
-from bitpond.model import Design
+from bitpond.model import Design, Microphone
 from bitpond.model.base.spec import Floats
 
 from .scoring import MANY_SEQUENCES, Split, split
@@ -20,7 +20,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 def remembering(design: Design, fitted: list[Floats]) -> Design:
     """The design, with these sequences added to those that it has seen."""
-    prints = _prints(np.concatenate(fitted))
+    prints = _prints(_joined(design, fitted))
     distinct, counts = np.unique(prints, return_counts=True)
     # A run that recurs, as in a steady or a periodic input, says nothing of where it was.
     once = prints[np.isin(prints, distinct[counts == 1])]
@@ -35,7 +35,7 @@ def unseen_from(design: Design, data: Dataset) -> int | None:
 
     It is None for a design that keeps no record of them.
     """
-    rows, settings = np.concatenate(data.inputs), dict[str, Any](design.settings)
+    rows, settings = _joined(design, data.inputs), dict[str, Any](design.settings)
     if settings.get("data_digest") == data.digest():
         share = settings.get("test_share", 0) if data.targets else 0
         # Designs with no fingerprints kept back whole sequences, however few there were.
@@ -60,6 +60,12 @@ def scored_from(data: Dataset, parts: Split) -> int:
 def has_seen(design: Design, data: Dataset) -> bool:
     """Whether some of these rows shaped the design."""
     return bool(unseen_from(design, data))
+
+
+def _joined(design: Design, sequences: list[Floats]) -> Floats:
+    """Sound has so many rows that a few of each recording's must do."""
+    thinned = isinstance(design.front_end, Microphone)
+    return np.concatenate([x[:: 1 + len(x) // 100] if thinned else x for x in sequences])
 
 
 def _prints(rows: Floats) -> Any:

@@ -12,7 +12,7 @@ from bitpond.flow.progress import Progress, silent
 from bitpond.host.data import read_inputs
 from bitpond.host.dataset import Dataset
 from bitpond.host.driver import BoardDriver
-from bitpond.learn import ReservoirClassifier, ReservoirRegressor
+from bitpond.learn import ReservoirClassifier, ReservoirRegressor, ReservoirSpotter
 from bitpond.learn.estimators.keywords import KINDS
 from bitpond.learn.network.topologies import TOPOLOGIES
 from bitpond.model import (
@@ -20,6 +20,7 @@ from bitpond.model import (
     Design,
     Forecaster,
     InputError,
+    Microphone,
     Roles,
     Stochastic,
     WildValueWarning,
@@ -77,6 +78,8 @@ def check_sizes(kind: str, neurons: int, length: int | None) -> None:
 def estimator_for(data: Dataset, settings: dict[str, Any]) -> Any:
     """The unfitted estimator that some data call for."""
     kind = ReservoirClassifier if data.labels else ReservoirRegressor
+    if isinstance(data.front_end, Microphone):
+        kind = ReservoirSpotter
     if unused := set(settings) - set(kind().get_params()):
         job = "a classifier" if data.labels else "a forecaster"
         raise InputError(f"{', '.join(sorted(unused))} does not apply to {job}")

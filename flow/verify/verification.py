@@ -153,7 +153,7 @@ def _default_samples(engine: Engine[Any], on: str, unknown: bool) -> tuple[int, 
         count = min(BOARD_SAMPLES, BOARD_STATES // engine.ports.states)
         return max(FEWEST_SAMPLES, count), LONG_CORNERS
     affordable = CLOCK_BUDGETS[on] / engine.rough_clocks()
-    extra = min(LONG_CORNERS, MEMORY_BUDGETS[on] * affordable)
+    extra = min(LONG_CORNERS * engine.ports.rows_per_step, MEMORY_BUDGETS[on] * affordable)
     if unknown and on == "rtl":
         extra = UNKNOWN_FILE_BUDGETS * affordable
     count = min(USUAL_SAMPLES, CLOCK_BUDGETS[on] // mean_clocks(engine))

@@ -2,21 +2,24 @@
 
 from itertools import pairwise
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module
 from amaranth.lib import wiring
 
-from bitpond.hdl.base.lanes import gathered
-from bitpond.hdl.core import CoreHardware
+from bitpond.hdl.core import CoreHardware, feed
 from bitpond.hdl.stages.codes import CodesHardware
 from bitpond.hdl.stages.conditioner import ConditionerHardware
 from bitpond.hdl.stages.decimation import DecimationHardware
+from bitpond.hdl.stages.sound.filter_bank import FilterBankHardware
 from bitpond.model.engines.conditioned import Conditioned
 from bitpond.model.engines.memory import WORD_BITS
-from bitpond.model.stages.conditioning import Codes, Conditioner, Decimation
+from bitpond.model.stages.conditioner import Conditioner
+from bitpond.model.stages.conditioning import Codes, Decimation
+from bitpond.model.stages.sound.spec import FilterBank
 
 CONDITIONERS: dict[type[Conditioner], type[ConditionerHardware]] = {
     Codes: CodesHardware,
     Decimation: DecimationHardware,
+    FilterBank: FilterBankHardware,
 }
 
 
@@ -38,16 +41,7 @@ class ConditionedHardware(CoreHardware):
         wiring.connect(m, wiring.flipped(self.i), stages[0].i)
         for source, sink in pairwise(stages):
             wiring.connect(m, source.o, sink.i)
-        words = stages[-1].o
-        if bare.engine.whole_rows:
-            rows = gathered(m, words, words.p.data, bare.engine.beat_words)
-            marks = Signal.like(words.p.marks)
-            with m.If(words.ready):
-                m.d.sync += marks.eq(words.p.marks)
-            m.d.comb += [bare.i.valid.eq(rows.valid), rows.ready.eq(bare.i.ready)]
-            m.d.comb += bare.i.p.eq(Cat(rows.p, marks))
-        else:
-            wiring.connect(m, words, bare.i)
+        feed(m, stages[-1].o, bare)
         wiring.connect(m, bare.o, wiring.flipped(self.o))
         wiring.connect(m, bare.states, wiring.flipped(self.states))
         wiring.connect(m, wiring.flipped(self.bus), bare.bus)

@@ -5,13 +5,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bitpond.host.dataset import Dataset
-from bitpond.model import Cochlea, Columns, InputError, Pixels
+from bitpond.model import Cochlea, Columns, InputError, Microphone, Pixels
 from bitpond.model.base.spec import Floats, check_choice
 from bitpond.model.front_end import FrontEnd
 
 from . import audio, images
 
-SUFFIXES = {Cochlea: audio.SUFFIXES, Columns: images.SUFFIXES, Pixels: images.SUFFIXES}
+SOUND = (Cochlea, Microphone)
+SUFFIXES = dict.fromkeys(SOUND, audio.SUFFIXES) | dict.fromkeys([Columns, Pixels], images.SUFFIXES)
+SAMPLED, WORD_SHARE = 30, 0.75
 _PASSED_OVER = re.compile(r"(^|/)(\.|__MACOSX|~\$|(README|LICEN[CS]E)\.txt$)", re.IGNORECASE)
 _NUMBERED = re.compile(r"(.+?)[-_ .]*\(?\d+\)?")
 
@@ -39,7 +41,7 @@ def read_files(
     kinds = [type(front_end)] if front_end else [Cochlea, Columns]
     found = {kind: files for kind in kinds if (files := files_in(paths, SUFFIXES[kind]))}
     if not found:
-        wanted = " or ".join("recordings" if kind is Cochlea else "images" for kind in kinds)
+        wanted = " or ".join("recordings" if kind in SOUND else "images" for kind in kinds)
         wanted += ", nor several tables" * (not front_end)
         raise InputError(f"{paths[0]} holds no {wanted}")
     kind, files = max(found.items(), key=lambda pair: len(pair[1]))
@@ -54,7 +56,7 @@ def read_files(
         progress(number / len(files))
     names = [f"{'band' if kind is Cochlea else 'row'}{c}" for c in range(front_end.channels)]
     return Dataset(
-        names,
+        ["sound"] if kind is Microphone else names,
         sequences,
         file_labels(list(map(str, files)), labels),
         label_source=labels,
@@ -63,13 +65,22 @@ def read_files(
     )
 
 
+def hold_words(files: Sequence[Path], microphone: Microphone) -> bool:
+    """Whether three in four of some recordings are one short sound, as a spoken word is."""
+    some = files[:: 1 + len(files) // SAMPLED]
+    shares = sorted(audio.word_share(_sequence(file, microphone), microphone) for file in some)
+    return shares[len(shares) // 4] >= WORD_SHARE
+
+
 def _sequence(file: Path, front_end: FrontEnd) -> Floats:
-    if not isinstance(front_end, Cochlea):
+    if not isinstance(front_end, SOUND):
         image = images.read_image(file)
         front_end.check(image.shape, str(file))
         return images.image_rows(image, front_end)
     samples, rate = audio.read_recording(file)
     try:
+        if isinstance(front_end, Microphone):
+            return audio.as_heard(samples, rate, front_end)
         return audio.cochleagram(samples, rate, front_end)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None

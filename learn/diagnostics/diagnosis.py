@@ -9,7 +9,8 @@ from bitpond.learn.estimators.base import one_thread
 from bitpond.learn.estimators.targets import as_targets
 from bitpond.learn.stages.scaling import readout_targets
 from bitpond.learn.training_set import MIN_ROWS, TrainingSet, hold_out, usual_washout
-from bitpond.model import Classifier, Core, Design, Forecaster, Mark
+from bitpond.learn.words.inside import classifier_of, word_rows
+from bitpond.model import Classifier, Core, Design, Forecaster, Mark, Spotter
 from bitpond.model.base.signals import as_sequences, is_sequence_list
 from bitpond.model.base.spec import Floats
 from bitpond.model.core.conditioned import steps_of
@@ -60,7 +61,12 @@ class Diagnosis:
 
 @one_thread
 def diagnose(design: Design, X: Any, y: Any = None) -> Diagnosis:
-    """Examine a design on the first 10,000 rows of some input. The trade-off needs targets."""
+    """Examine a design on the first 10,000 rows of some input. The trade-off needs targets.
+
+    Of a spotter, it examines the classifier, on the words in some recordings.
+    """
+    if isinstance(design.core, Spotter):
+        design, X = classifier_of(design), word_rows(design, as_sequences(X))
     core, xs = design.core, as_sequences(X)
     rows, marks = (part[:MAX_ROWS] for part in design.encode(xs, freeze=FROZEN))
     marks[-1] |= np.uint8(Mark.END_SEQUENCE)

@@ -67,13 +67,13 @@ class Proposer:
         # Probes from a single sequence also put thresholds where only one class reaches.
         sequences = rng.integers(0, len(self.signals.starts), (count, 1)).repeat(PROBES, axis=1)
         seen = self.signals.seen(sources, lags, sequences, rng)
-        weights = self._shares(weights / (seen.std(axis=1) + 0.01))
+        weights = shares_of(weights / (seen.std(axis=1) + 0.01), self.arithmetic)
         means = np.sort(np.einsum("npk,nk->np", seen, weights), axis=1)
         levels = means[np.arange(count), rng.integers(1, PROBES - 1, count)]
         softest, sharpest = self.style.sharpness
         sharpness = softest * (sharpest / softest) ** rng.random(count)
         gains = sharpness / (STEP_SLOPE * means.std(axis=1) + 1e-4)
-        return _thresholds(sources, lags, weights, gains, levels)
+        return thresholds(sources, lags, weights, gains, levels)
 
     def variations(self, parents: Neurons, count: int) -> Neurons:
         """Copies of some neurons, with their taps, weights, threshold and sharpness nudged."""
@@ -88,24 +88,24 @@ class Proposer:
         deviation = drives.std(axis=1) + 1e-6
         seen = self.signals.seen(p.sources, lags, sequences, rng)
         nudges = 0.6 * size * rng.normal(size=shape) * deviation[:, None]
-        weights = self._shares(p.weights + nudges / (seen.std(axis=1) + 0.01))
+        weights = shares_of(p.weights + nudges / (seen.std(axis=1) + 0.01), self.arithmetic)
         means = np.einsum("npk,nk->np", seen, weights)
         shift, sharpening = size.T * rng.normal(size=(2, count))
         spread = means.std(axis=1) + 1e-6
         levels = means.mean(axis=1) - (drives.mean(axis=1) / deviation + shift) * spread
         gains = deviation / spread * np.exp(2 * sharpening)
-        return _thresholds(p.sources, lags, weights, gains, levels)
-
-    def _shares(self, weights: Floats) -> Floats:
-        """Weights as a mean takes them: in whole units, with sizes that add up to 1."""
-        ends, unit = (np.abs(weights) + 1e-12).cumsum(axis=1), self.arithmetic.weight_unit
-        shares = np.diff(np.rint(ends / ends[:, -1:] * unit), prepend=0)
-        return np.asarray(np.copysign(shares, weights) / unit)
+        return thresholds(p.sources, lags, weights, gains, levels)
 
 
-def _thresholds(
-    sources: Ints, lags: Ints, shares: Floats, gains: Floats, levels: Floats
-) -> Neurons:
+def shares_of(weights: Floats, arithmetic: Arithmetic) -> Floats:
+    """Weights as a mean takes them: in whole units, with sizes that add up to 1."""
+    ends, unit = (np.abs(weights) + 1e-12).cumsum(axis=1), arithmetic.weight_unit
+    shares = np.diff(np.rint(ends / ends[:, -1:] * unit), prepend=0)
+    return np.asarray(np.copysign(shares, weights) / unit)
+
+
+def thresholds(sources: Ints, lags: Ints, shares: Floats, gains: Floats, levels: Floats) -> Neurons:
+    """Neurons whose ramps are centred where their means are at `levels`."""
     gains, ones = within_limits(np.maximum(gains, 1 / 32), levels), np.ones(len(gains))
     gains = np.floor(gains * 256) / 256
     weights = shares * gains[:, None] * (1 - 1e-9)

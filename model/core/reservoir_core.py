@@ -13,7 +13,8 @@ from bitpond.model.delay.spec import DelayLoop
 from bitpond.model.network.spec import Reservoir
 from bitpond.model.ports import Ports
 from bitpond.model.stages import reference
-from bitpond.model.stages.conditioning import AnyConditioner, Codes, Conditioner
+from bitpond.model.stages.conditioner import Conditioner
+from bitpond.model.stages.conditioning import AnyConditioner, Codes
 
 from .spec import Core
 

@@ -1,6 +1,5 @@
 """Any engine, with its core's conditioners in front."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -52,13 +51,19 @@ class Conditioned(Engine[ReservoirCore]):
     def slowest_row(self) -> int:
         return 4 * self._own_clocks() + self.bare.slowest_row()
 
+    def real_time_clocks(self) -> int:
+        own = sum(stage.most_clocks(words) for stage, words, _ in self.core.conditioners())
+        return max(own, (own + self.bare.real_time_clocks()) // self.ports.rows_per_step + 1)
+
     def typical_rows(self) -> Ints:
         return np.zeros((4 * self.ports.rows_per_step, self.ports.input_words), np.int32)
 
     def footprint(self) -> Footprint:
-        bare = self.bare.footprint()
-        cells = sum(stage.cells(words) for stage, words, _ in self.core.conditioners())
-        return replace(bare, cells=bare.cells + cells)
+        stages = self.core.conditioners()
+        own = (
+            Footprint(stage.cells(words), memories=stage.memories()) for stage, words, _ in stages
+        )
+        return sum(own, self.bare.footprint())
 
     def _own_clocks(self) -> int:
         return sum(stage.clocks(words) for stage, words, _ in self.core.conditioners())

@@ -107,6 +107,10 @@ class Engine(Generic[SomeCore]):
         """More clocks than it can spend on one row, at any number of lanes."""
         return 2 * self.with_lanes(1).rough_clocks()
 
+    def real_time_clocks(self) -> int:
+        """With this many clocks from one row to the next, none is still waiting at the next."""
+        return self.slowest_row()
+
     def typical_rows(self) -> Ints:
         """Three or more rows to count clocks on, which matters where the time depends on them."""
         return np.zeros((3, self.ports.input_words), np.int32)

@@ -5,37 +5,15 @@ from typing import Annotated, Literal, NamedTuple, Self, TypeAlias
 from pydantic import Field, model_validator
 
 from bitpond.model.base.errors import InputError
-from bitpond.model.base.spec import Spec, check_choice, check_range, signed_range
+from bitpond.model.base.spec import check_choice, check_range, signed_range
 from bitpond.model.network.arithmetic import STATE_BITS
+
+from .conditioner import Conditioner
+from .sound.spec import FilterBank
 
 WIDE_BITS = 32
 FACTORS = tuple(1 << bits for bits in range(1, 9))
 MAX_ORDER = 4
-
-
-class Conditioner(Spec):
-    """Makes one row, of `words` words of `bits` bits, from every `rows_per_step` rows.
-
-    Rows count from a sequence's start, and its last row always makes one. A step carries the marks
-    of all its rows.
-    """
-
-    @property
-    def rows_per_step(self) -> int:
-        """How many rows go in for each that comes out."""
-        return 1
-
-    def taken(self, words: int, bits: int) -> tuple[int, int]:
-        """The words and bits of the rows that go in."""
-        return words, bits
-
-    def clocks(self, words: int) -> int:
-        """About how long a row that goes in takes."""
-        raise NotImplementedError
-
-    def cells(self, words: int) -> float:
-        """About how many logic cells it takes."""
-        raise NotImplementedError
 
 
 class Span(NamedTuple):
@@ -120,4 +98,4 @@ class Decimation(Conditioner):
         return 40 + (STATE_BITS + self.growth) * (2 * self.order * words + 4)
 
 
-AnyConditioner: TypeAlias = Annotated[Codes | Decimation, Field(discriminator="kind")]
+AnyConditioner: TypeAlias = Annotated[Codes | Decimation | FilterBank, Field(discriminator="kind")]

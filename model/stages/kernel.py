@@ -9,7 +9,10 @@ from bitpond.model.base.jit import compiled
 from bitpond.model.base.spec import Flags, Ints
 from bitpond.model.ports import Mark, closing
 
-from .conditioning import Codes, Conditioner, Decimation
+from .conditioner import Conditioner
+from .conditioning import Codes, Decimation
+from .sound.kernel import FilterBankRunner
+from .sound.spec import FilterBank
 
 END_SEQUENCE = int(Mark.END_SEQUENCE)
 
@@ -85,6 +88,7 @@ def _decimate(
 RUNNERS: dict[type[Conditioner], Callable[[Any, int, int], Runner]] = {
     Codes: CodesRunner,
     Decimation: DecimationRunner,
+    FilterBank: FilterBankRunner,
 }
 
 

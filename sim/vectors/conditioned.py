@@ -4,12 +4,15 @@ from functools import singledispatch
 
 import numpy as np
 
-from bitpond.model import Codes, Decimation, Mark, Ports
+from bitpond.model import Codes, Decimation, FilterBank, Mark, Ports
 from bitpond.model.base.spec import Ints, signed_range
 from bitpond.model.core.reservoir_core import ReservoirCore
-from bitpond.model.stages.conditioning import Conditioner
+from bitpond.model.stages.conditioner import Conditioner
+from bitpond.model.stages.sound.spec import LEVEL_BITS, LEVEL_FRACTION, SAMPLE_BITS
 
 from .patterns import stimulus
+
+FULL_SCALE_LEVEL = 40
 
 
 def leading_to(core: ReservoirCore, steps: Ints, marks: Ints) -> tuple[Ints, Ints]:
@@ -41,6 +44,15 @@ def _decimation(stage: Decimation, steps: Ints, bits: int) -> Ints:
     rows = steps.astype(np.int64).repeat(stage.factor, axis=0)
     ripple = np.random.default_rng(0).integers(-300, 300, rows.shape)
     return (rows + ripple * (np.abs(rows) < 30_000)).clip(*signed_range(bits))
+
+
+@undone.register
+def _filter_bank(stage: FilterBank, steps: Ints, bits: int) -> Ints:
+    """One frame of noise, over and over, whose volume follows the mean level."""
+    noise = np.random.default_rng(0).uniform(-1, 1, stage.hop)
+    levels = steps.mean(axis=1) / 2 ** (bits - LEVEL_BITS) - FULL_SCALE_LEVEL
+    volumes = 2 ** (levels.clip(max=0) / 2**LEVEL_FRACTION + SAMPLE_BITS - 1)
+    return np.outer(volumes, noise).astype(np.int64).reshape(-1, 1)
 
 
 def edges(core: ReservoirCore) -> tuple[Ints, Ints]:

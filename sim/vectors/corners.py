@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import singledispatch
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from bitpond.model import (
     Mark,
     PllMatcherCore,
     PllMemoryCore,
+    Spotter,
     Stdp,
     Trace,
     engine_of,
@@ -31,6 +32,8 @@ LOW, HIGH = signed_range(16)
 MARGIN = 4
 SEARCHED_ROWS, DENSE_ROWS = 40, 16
 FREE_ROWS = 20
+QUIET = -24
+"""The level between a spotter's words."""
 APART = 8
 """The distance for a state that is 1 off. Less than that is for saturated outputs."""
 STDP_MOVES, MOST_STDP_ROWS = 400, 5000
@@ -74,6 +77,32 @@ def _classifier(core: Classifier) -> Iterator[Corner]:
     limit = 1 << core.step_bits
     rows = np.broadcast_to(np.int32(LOW), (limit + 2, core.ports.input_words))
     yield Corner(f"the limit of {limit:,} rows to a segment", rows, sequence_marks([len(rows)]))
+
+
+@corners.register
+def _spotter(core: Spotter) -> Iterator[Corner]:
+    """Loudnesses that pass each of the finder's limits slowly enough to show where that is."""
+    f, rng = core.finder, np.random.default_rng(0)
+
+    def corner(name: str, *sounds: Any) -> Corner:
+        pause = np.zeros(f.closing_frames)
+        loudness = np.concatenate([pause[:MARGIN], *(np.r_[sound, pause] for sound in sounds)])
+        levels = (loudness + QUIET)[:, None] + rng.random((len(loudness), core.bands))
+        rows = np.floor(levels).clip(*signed_range(core.own_ports.input_bits)).astype(int)
+        return Corner(name, rows, sequence_marks([len(rows)]))
+
+    loud, body = f.contrast + f.margin + 8, np.ones(f.shortest + 1)
+    top, slope = f.depth + loud, np.arange(-2, 2, 0.4)
+    yield corner("a word", np.r_[loud * body, loud + 9])
+    yield corner(
+        "the finder's thresholds",
+        np.r_[f.margin + slope, (f.contrast + 2) * body],
+        np.r_[loud / 4 + slope, loud * body],
+        np.r_[top - f.depth + slope, top * body],
+        *((f.contrast + step) * np.r_[body, body] for step in (-0.5, 0.5)),
+        *(np.full(max(1, f.shortest - less), f.contrast + 4) for less in range(4)),
+    )
+    yield corner("the longest word", loud + rng.uniform(0, 8, f.window))
 
 
 @corners.register

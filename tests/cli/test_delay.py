@@ -17,7 +17,9 @@ def test_words_from_a_folder_to_verilog(bitpond):
     for n in range(60):
         record(f"words/{['down', 'up'][n % 2]}_{n // 2:02}.wav", n % 2, n)
     options = "--kind delay --neurons 48 --segments 1 --delay-frames 1 --bands 12 --epsilon -0.001"
-    result = bitpond(f"train words -o m.json {options} --test *_0?.wav --json").json()
+    result = bitpond(
+        f"train words -o m.json {options} --front-end host --test *_0?.wav --json"
+    ).json()
     assert (result["train_size"], result["test_size"]) == (40, 20)
     assert result["test_accuracy"] == 1 > result["baselines"]["no_reservoir"]
     assert Design.load("m.json").front_end.channels == 12

@@ -15,6 +15,7 @@ from bitpond.model import (
     DelayLoop,
     Dense,
     Design,
+    FilterBank,
     Fixed,
     Forecaster,
     Gate,
@@ -24,8 +25,10 @@ from bitpond.model import (
     PllMemoryCore,
     Readout,
     Reservoir,
+    Spotter,
     Stdp,
     Stochastic,
+    WordFinder,
     engine_of,
 )
 from bitpond.model.network.activation import activation_tables
@@ -177,6 +180,24 @@ def random_delay_classifier(seed, classes=3, segments=2, step_bits=6, **options)
     return DelayClassifier(reservoir=loop, weights=weights, step_bits=step_bits)
 
 
+def random_bank(seed, bands=3, hop=3):
+    rng = np.random.default_rng(seed)
+    dampings = rng.integers(1, 3, bands)
+    tunings = rng.uniform(-0.9, 0.9, bands) * (2 - 0.5**dampings) * 4096
+    return FilterBank(hop=hop, tunings=tunings.astype(int).tolist(), dampings=dampings.tolist())
+
+
+def random_spotter(seed, classifier=None, **options):
+    inner = classifier or random_classifier(seed, channels=3)
+    usual = {"window": 16, "pause": 3, "shortest": 4, "margin": 4, "contrast": 12, "depth": 20}
+    return Spotter(
+        conditioning=[random_bank(seed, inner.reservoir.channels, 12)],
+        finder=WordFinder(**usual | options),
+        reservoir=inner.reservoir,
+        weights=inner.weights,
+    )
+
+
 def random_memory(seed, pixels=9, patterns=3, **options):
     rng = np.random.default_rng(seed)
     couplings = np.eye(patterns, dtype=int) * 20_000 + rng.integers(-9000, 9000, (patterns,) * 2)
@@ -199,7 +220,7 @@ def design_of(core):
 
     ports = core.ports
     inputs = channels("in", ports.input_words - core.target_words)
-    if ports.meaning is Meaning.CLASS:
+    if ports.meaning in (Meaning.CLASS, Meaning.WORD):
         return Design(core=core, inputs=inputs, labels=list("abcdefgh")[: core.classes])
     return Design(core=core, inputs=inputs, outputs=channels("out", ports.output_words))
 
@@ -218,6 +239,7 @@ CORES = {
     "mixture": lambda: random_forecaster(7, gate_nodes=2, arithmetic=NOISY),
     "delay": lambda: random_delay_classifier(8),
     "loop": lambda: learning(random_forecaster(9, reservoir=random_loop(9, slip=0)), lms=True),
+    "spotter": lambda: random_spotter(14),
     "pll_memory": lambda: random_memory(10),
     "pll_matcher": lambda: random_matcher(11),
     "dense": lambda: random_dense(6, stdp=BUSY_RULE),

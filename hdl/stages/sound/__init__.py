@@ -1,0 +1,1 @@
+"""The stages that hear words: a filter bank, and a finder."""

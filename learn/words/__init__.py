@@ -1,0 +1,1 @@
+"""Training a spotter: what it is shown, and the classifier that it gets."""

@@ -1,0 +1,1 @@
+"""A filter bank and a word finder: their specs, a plain reference, and compiled models."""
