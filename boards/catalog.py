@@ -7,9 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bitpond.model import InputError
+from bitpond.model.stages.sources.spec import Source
 
 if TYPE_CHECKING:
     from .families.family import Family
+
+
+@dataclass(frozen=True)
+class Attached:
+    """A sensor, the pin of each of its signals and of the answers', and the signal on each LED."""
+
+    source: Source
+    pins: dict[str, str]
+    leds: dict[int, str]
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,10 @@ class Board:
     """What to try if the chip does not start from its bitstream."""
     pulled_up: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """Undriven pins that need their platform's pull-up, by resource and subsignals."""
+    more_leds: str | None = None
+    """The platform's list of resources for a part of the board that has more LEDs."""
+    attached: Attached | None = None
+    """With a sensor, the core runs by itself, and the UART only tells of its answers."""
 
     def family(self) -> "Family":
         """The board's chip family, on a fresh platform: Amaranth uses each only once."""
@@ -71,6 +85,7 @@ BOARDS = {
             programmer="ice40_generic",
             to_sram=None,
             jtag=False,
+            more_leds="break_off_pmod",
         ),
         *(
             Board(

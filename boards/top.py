@@ -11,12 +11,14 @@ from amaranth.lib.cdc import FFSynchronizer
 from bitpond.hdl.export.verilog import to_verilog
 from bitpond.hdl.kinds import component
 from bitpond.hdl.link.link import Link
+from bitpond.hdl.sources.standalone import Standalone
 from bitpond.model import Engine, InputError
 from bitpond.model.engines.footprint import Footprint
 from bitpond.model.protocol import BAUDS, MAX_FRAME
 
 from .catalog import Board
 from .families.family import Family, pin
+from .sensors.pins import connect
 
 LINK_MODULE = "bitpond_link"
 LINK_FILE = f"{LINK_MODULE}.v"
@@ -108,8 +110,19 @@ def link_buffers(engine: Engine[Any], board: Board) -> Buffers:
     return Buffers(size)
 
 
+def queue_depth(engine: Engine[Any], channels: int, clocks_per_row: float) -> int:
+    """Room for the words that a sensor sends during the core's slowest row, or a block RAM's."""
+    slowest = engine.slowest_row() * engine.rough_clocks() / engine.with_lanes(1).rough_clocks()
+    return max(256, 1 << int(channels * (slowest / clocks_per_row + 2)).bit_length())
+
+
 def link_verilog(engine: Engine[Any], board: Board, timing: Timing) -> str:
     """All of a board's logic but the clock: what is synthesised, and what the emulator runs."""
+    if board.attached:
+        source, hertz = board.attached.source, timing.mhz * 1e6
+        depth = queue_depth(engine, source.channels, hertz / source.rate)
+        top = Standalone(component(engine), source, hertz, timing.divisor, depth)
+        return to_verilog(top, LINK_MODULE)
     link = Link(component(engine), timing.divisor, *link_buffers(engine, board))
     return to_verilog(link, LINK_MODULE)
 
@@ -143,8 +156,11 @@ class Top(Elaboratable):
         m.d.sync += running.eq(timer[-1])
 
         uart = platform.request("uart", 0, dir="-")
-        rx, tx = pin(m, "i", uart.rx), pin(m, "o", uart.tx)
+        if attached := self._board.attached:
+            wires = connect(m, self._board, self._family, attached)
+        else:
+            wires = {"i_rx": pin(m, "i", uart.rx)}
         m.submodules.link = Instance(
-            LINK_MODULE, i_clk=domain.clk, i_rst=~running, i_rx=rx, o_tx=tx
+            LINK_MODULE, i_clk=domain.clk, i_rst=~running, **wires, o_tx=pin(m, "o", uart.tx)
         )
         return m

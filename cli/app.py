@@ -10,7 +10,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from . import analysis, board, demo, hardware, learning, pll, running, training
+from . import analysis, board, demo, hardware, learning, pll, running, sensors, training
 from .console import tell
 
 
@@ -48,6 +48,7 @@ for command in (
     hardware.verify,
     hardware.build,
     board.flash,
+    sensors.listen,
     board.load,
     board.emulate,
     board.boards,

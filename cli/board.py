@@ -29,6 +29,8 @@ def flash(
     tested = (
         f" It matched the model on {done.samples} samples, on {done.port}." if done.port else ""
     )
+    if done.port and not done.samples:
+        tested = f" It hears its sensor, and tells of its answers on {done.port}."
     if done.burst:
         tested += " At full speed, {:,} more took {:,} clocks.".format(*done.burst)
     show(as_json, vars(done), f"Wrote the {done.board}'s {done.memory}.{tested}")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from . import sensors
 from .console import progress, show, tell
 from .options import Baud, BoardName, EngineName, Folder, Json, Lanes, Model, SamplesPerClock
 from .reading import Reading, reads_data
@@ -150,8 +151,14 @@ def build(
     samples_per_clock: SamplesPerClock = 1,
     baud: Baud = None,
     as_json: Json = False,
+    source: sensors.Source = None,
+    sample_rate: sensors.SampleRate = None,
+    pmod: sensors.Pmod = None,
+    pins: sensors.Pins = None,
+    gain: sensors.Gain = None,
+    window: sensors.Window = None,
 ) -> None:
-    """Make a bitstream, or a vendor's project, of the design behind a serial link."""
+    """Make a bitstream, or a vendor's project, of the design behind a serial link or a sensor."""
     with progress() as report:
         from bitpond.flow.build import build
         from bitpond.model import Design
@@ -166,6 +173,9 @@ def build(
             lanes=lanes,
             samples_per_clock=samples_per_clock,
             baud=baud,
+            sensor=sensors.sensor_of(
+                source, pins, sample_rate=sample_rate, pmod=pmod, gain=gain, window=window
+            ),
             progress=report,
         )
     show(as_json, *build_result(manifest, output))
@@ -196,4 +206,6 @@ def build_result(manifest: "Manifest", folder: Path) -> tuple[dict[str, Any], st
         f"  serial link  up to {manifest.link_samples_per_second:,} samples/s, "
         f"at {manifest.baud:,} baud",
     ]
+    if manifest.sensing:
+        lines[-1:] = sensors.sensing_lines(manifest.sensing, manifest.baud, folder)
     return result, "\n".join(lines)

@@ -58,6 +58,10 @@ def train(
     keep_wild: Annotated[
         bool | None, columns("Fit even the values that lie far outside all others.", "--keep-wild")
     ] = None,
+    sample_rate: Annotated[
+        float | None,
+        columns("Rows a second, for `build --source`. Default: as the file shows.", metavar="HZ"),
+    ] = None,
     test_share: TestShare = 0.2,
     width: Annotated[
         int | None, network("Bits of fixed point (6 to 16) or of a delay loop (5 to 12).")
@@ -148,6 +152,7 @@ def train(
             test=tested,
             test_share=test_share,
             horizon=horizon,
+            sample_rate=sample_rate,
             progress=report,
             **settings,
         )

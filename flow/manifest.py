@@ -7,10 +7,21 @@ from pathlib import Path
 from typing import Self
 
 from bitpond.model import InputError
-from bitpond.model.base.spec import Spec
+from bitpond.model.base.spec import Later, Spec
+from bitpond.model.stages.sources.spec import AnySource
 
 MANIFEST_FILE = "manifest.json"
 DESIGN_FILE = "bitpond_design.json"
+
+
+class Sensing(Spec):
+    """What feeds a build with no host. Its UART has time for one in `answers_per_line`."""
+
+    source: AnySource
+    pins: dict[str, str]
+    leds: dict[int, str]
+    answers_per_second: float
+    answers_per_line: int
 
 
 class Manifest(Spec):
@@ -43,6 +54,7 @@ class Manifest(Spec):
     samples_per_second: int
     baud: int
     link_samples_per_second: int
+    sensing: Later[Sensing | None] = None
 
     @classmethod
     def load(cls, folder: Path) -> Self:

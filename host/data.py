@@ -175,11 +175,13 @@ def _joined(files: list[Path], read: Callable[[Path], Dataset], progress: Progre
     origins = [part.origin for part in parts if part.origin]
     starts = np.cumsum([0, *(len(origin.rows) for origin in origins)])
     notes = [note for origin in origins for note in origin.facts["notes"]]
+    rates = [part.sample_rate for part in parts]
+    rate = float(np.median(rates)) if np.ptp(rates) <= 0.01 * min(rates) else 0
     origin = replace(
         origins[0],
         rows=np.concatenate([o.rows + start for o, start in zip(origins, starts, strict=False)]),
         keys=pd.concat([origin.keys for origin in origins], join="inner"),
-        facts=origins[0].facts | {"files": len(files), "notes": notes},
+        facts=origins[0].facts | {"files": len(files), "notes": notes, "sample_rate": rate or None},
         summary=[*origins[0].summary, f"  and {len(files) - 1:,} more files, by the same roles"],
     )
     fields: dict[str, Any] = {}

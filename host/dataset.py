@@ -50,6 +50,11 @@ class Dataset:
     front_end: FrontEnd | None = None
     files: list[str] = field(default_factory=list)
 
+    @property
+    def sample_rate(self) -> float:
+        """Rows a second, by a recording's header or a table's time, or 0."""
+        return (self.origin and self.origin.facts["sample_rate"]) or 0
+
     def digest(self, *, with_targets: bool = False) -> str:
         """A fingerprint of the inputs, or of all the data."""
         lengths = [len(sequence) for sequence in self.inputs]

@@ -50,7 +50,7 @@ class Design(Spec):
     A forecaster has `outputs`, each `horizon` rows ahead of the inputs; a classifier has `labels`.
     Its scores for each row, divided by `temperature`, are log-probabilities but for a constant.
     A `front_end` says how the host makes the inputs from recordings or images, and `roles` how it
-    finds them in a table.
+    finds them in a table. `sample_rate` is that of the training rows, in hertz, if it was known.
     `engine` is the one that it was trained for, if that is not the serial one.
     `settings` records how the design was trained, and has no effect on what it computes.
     """
@@ -65,6 +65,7 @@ class Design(Spec):
     front_end: FrontEnd | None = None
     roles: Later[Roles | None] = None
     engine: Later[Literal["parallel"] | None] = None
+    sample_rate: Later[float] = Field(default=0, ge=0)
     core: AnyCore
 
     @model_validator(mode="after")
@@ -106,7 +107,7 @@ class Design(Spec):
         rows, clipped = to_words(np.concatenate(sequences), self.inputs, self.core.ports.input_bits)
         lengths = [len(sequence) for sequence in sequences]
         marks = sequence_marks(lengths, getattr(self.core, "segments", 1)) | np.uint8(freeze)
-        self._check_lengths(max(lengths))
+        self.check_length(max(lengths))
         if self.core.target_words:
             taught, unknown = self._taught(rows, targets, marks)
             marks[unknown] |= np.uint8(Mark.FREEZE_READOUT)
@@ -114,7 +115,7 @@ class Design(Spec):
         _report(clipped | self.core.saturates(rows, marks), "samples lay outside", "input")
         return rows, marks
 
-    def _check_lengths(self, longest: int) -> None:
+    def check_length(self, longest: int) -> None:
         """A classifier's sums would leave out the rest of a longer sequence."""
         core = self.core
         if not isinstance(core, Classifier):

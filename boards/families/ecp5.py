@@ -25,6 +25,7 @@ class Ecp5(Family):
     """Yosys, nextpnr-ecp5 and ecppack."""
 
     placer, packer, extra = "nextpnr-ecp5", "yowasp-ecppack", "ecp5"
+    pull_up = (("PULLMODE", "UP"),)
     resources = ("TRELLIS_COMB", "DP16KD", "MULT18X18D")
     cell_factor = 0.87
 

@@ -54,6 +54,8 @@ class Family:
     """How many bare flip-flops go with each cell without adding to the count of cells."""
     keeps_multipliers_apart = False
     """Whether they stay modules of their own while they are mapped; see `hdl.pipeline.Dsp`."""
+    pull_up: tuple[tuple[str, int | str], ...] = ()
+    """The attributes of a pin that is pulled up."""
     top_mhz: float
     """The fastest clock that the build tries of its own accord."""
     dsp_mhz = math.inf

@@ -15,6 +15,7 @@ class Gowin(Family):
     """Yosys, nextpnr-himbaechel and Apicula's gowin_pack."""
 
     placer, packer, extra, suffix = "nextpnr-himbaechel-gowin", "gowin_pack", "gowin", ".fs"
+    pull_up = (("PULL_MODE", "UP"),)
     resources = ("LUT4", "BSRAM", "MULT18X18")
     capacity = (8640, 26, 20)
     shallow_ram = (32, 0.15)

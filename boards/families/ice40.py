@@ -22,6 +22,7 @@ class Ice40(Family):
 
     placer, packer, suffix = "nextpnr-ice40", "yowasp-icepack", ".bin"
     resources = ("ICESTORM_LC", "ICESTORM_RAM", "ICESTORM_DSP")
+    pull_up = (("PULLUP", 1),)
     ram_shapes = ((16, 256), (8, 512), (4, 1024), (2, 2048))
     shallow_ram = (4, 1.0)
     spare_registers = 0

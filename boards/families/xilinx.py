@@ -14,6 +14,7 @@ RAMS = {"RAMB18E1": 1, "RAMB36E1": 2}
 class Xilinx(Family):
     """Runs from the board's oscillator."""
 
+    pull_up = (("PULLUP", "TRUE"),)
     cell_factor = 0.61
 
     def __init__(self, platform: Any) -> None:

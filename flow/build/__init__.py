@@ -1,5 +1,6 @@
 """From a design to a bitstream."""
 
 from .building import build
+from .sensing import Sensor
 
-__all__ = ["build"]
+__all__ = ["Sensor", "build"]

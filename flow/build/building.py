@@ -1,6 +1,7 @@
 """Building for a board, and keeping a manifest of the result."""
 
 import tempfile
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from bitpond.model.protocol import FRAME_EFFICIENCY
 from bitpond.sim.compiled import CompiledSimulation
 
 from .fitting import affordable, fit
+from .sensing import Sensor, attach, described, keeping_up, timed
 
 Built = tuple[dict[str, bytes], dict[str, Any], Engine[Any], Timing]
 """Files by name, what the manifest says of them, the engine and the clock."""
@@ -34,20 +36,26 @@ def build(
     lanes: int | None = None,
     samples_per_clock: int = 1,
     baud: int | None = None,
+    sensor: Sensor | None = None,
     progress: Progress = silent,
 ) -> Manifest:
     """Make a bitstream or a vendor's project, unless the folder already holds this very build.
 
     Unless told otherwise, it takes the most lanes that fit and the fastest clock that is met.
+    With a `sensor` it needs no host, and takes no more of either than keeps up with ease.
     """
     folder, board, core = Path(folder), find_board(board_name, baud), design.core
     check_folder(folder)
-    family = board.family()
+    board = attach(design, board, sensor, samples_per_clock) if sensor else board
+    family, attached = board.family(), board.attached
     tools, usual = family.versions(), design.engine_for(engine, lanes, samples_per_clock)
     engines = [usual] if family.capacity[0] == UNKNOWN else choices(usual, lanes)
     if family.placer:
         usual = affordable(engines, board)[-1]
     clocks = timings(board, family, clock_mhz, dsps=usual.footprint().multipliers > 0)
+    if attached:
+        usual, clocks = keeping_up(attached.source, engines, board, clocks)
+        engines = [usual]
     announce_yosys(progress)
     progress("Generating Verilog")
     link = link_verilog(usual, board, clocks[0])
@@ -58,10 +66,16 @@ def build(
         progress("The build is up to date")
         return earlier
 
+    @cache
+    def simulated(engine: Engine[Any]) -> CompiledSimulation:
+        progress("Counting clocks in simulation")
+        return CompiledSimulation(engine, core_verilog(engine).encode())
+
+    if attached:
+        clocks = timed(attached.source, simulated(usual), clocks)
     make = _bitstream if family.placer else _project
     files, facts, built, timing = make(engines, board, clocks, progress)
-    progress("Counting clocks in simulation")
-    per_row, latency = CompiledSimulation(built, core_verilog(built).encode()).clocks()
+    per_row, latency = simulated(built).clocks()
     link_rate = timing.baud / 10 * FRAME_EFFICIENCY / _row_bytes(built.ports)
     manifest = Manifest(
         board=board.name,
@@ -77,7 +91,8 @@ def build(
         latency_cycles=latency,
         samples_per_second=round(timing.mhz * 1e6 * samples_per_clock / per_row),
         baud=timing.baud,
-        link_samples_per_second=round(link_rate * samples_per_clock),
+        link_samples_per_second=round(link_rate * samples_per_clock) * (not attached),
+        sensing=attached and described(attached, built, timing),
     )
     files[DESIGN_FILE] = design.model_dump_json().encode()
     write_files(folder, files | {MANIFEST_FILE: manifest.model_dump_json(indent=2).encode()})

@@ -41,6 +41,7 @@ def train(
     test: Dataset | None = None,
     test_share: float = 0.2,
     horizon: int | None = None,
+    sample_rate: float | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> Trained:
@@ -49,6 +50,10 @@ def train(
     Without a `test` set, a share is kept back: the end of a series, or whole sequences.
     """
     estimator = estimator_for(data, settings)
+    if sample_rate is not None:
+        check_range("--sample-rate", sample_rate, 1e-9, 10**12)
+        if data.front_end:
+            raise InputError("--sample-rate is for tables and single recordings, not for this data")
     if "width" in settings and estimator.kind == "stochastic":
         raise InputError("--width does not apply to the stochastic kind")
     if "learning_rate" in settings and not estimator.online:
@@ -60,7 +65,7 @@ def train(
     progress("Training", 0)
     parts.fitted(estimator, progress=partial(progress, "Training"))
     design = _as_trained_on(_named(estimator.design_, data), data, parts, 0 if test else test_share)
-    estimator.design_ = design.replace(horizon=horizon)
+    estimator.design_ = design.replace(horizon=horizon, sample_rate=sample_rate or data.sample_rate)
     radius = estimator.spectral_radius_ if settings.get("wiring") in TOPOLOGIES else None
     trained = replace(parts.scored(estimator), spectral_radius=radius)
     _name_wild_values(estimator, trained, data, test, parts)
@@ -203,11 +208,13 @@ def _named(design: Design, data: Dataset) -> Design:
         renamed(design.inputs, data.input_names),
         renamed(design.outputs, data.target_names),
     )
-    columns = {
+    columns: dict[str, Any] = {
         "named_inputs": roles.named,
         "label_source": data.label_source,
         "flat_targets": sum(not channel.imaginary for channel in outputs) == 1,
     }
+    if design.core.ports.per_sequence and len(lengths := set(map(len, data.inputs))) == 1:
+        columns["sequence_rows"] = lengths.pop()
     return design.replace(
         inputs=inputs,
         outputs=outputs,

@@ -49,7 +49,9 @@ def open_table(
     if suffix in _NOT_READ:
         raise InputError(f"{path} is {_NOT_READ[suffix]}")
     if suffix in audio.SUFFIXES:
-        return array_table(audio.read_recording(path)[0], source, "recording")
+        samples, rate = audio.read_recording(path)
+        table = array_table(samples, source, "recording")
+        return replace(table, form=table.form | {"sample_rate": rate})
     if suffix in (".npy", ".npz", ".mat"):
         return arrays_table(path, replace(choices, inputs=choices.inputs or wanted), part)
     if suffix in (".xlsx", ".xlsm"):

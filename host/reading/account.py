@@ -106,6 +106,7 @@ class Account:
         if self.table.cases:
             roles |= {"sequence": [], "label": form.pop("label_column", roles["label"])}
         sizes = {"rows_read": len(self.table), "sequences": len(self.order.starts)}
+        form.setdefault("sample_rate", self.order.rate or None)
         return form | sizes | roles | {"unused": self.unused, "notes": notes}
 
 
@@ -124,6 +125,8 @@ def _told(source: str, facts: dict[str, Any]) -> list[str]:
     form += ["a sequence in each row"] * ("rows" in facts)
     count = facts["sequences"]
     size = f"{facts['rows_read']:,} rows" + f" in {count:,} sequences" * (count > 1)
+    if (rate := facts["sample_rate"] or 0) >= 1:
+        size += f", {rate:,.6g} a second"
     roles = {role: facts[role] for role in ("time", "sequence", "label")}
     roles |= {"complex": [":".join(pair) for pair in facts["complex"]]}
     listed = [f"{role}: {_listed(names)}" for role, names in roles.items() if names]

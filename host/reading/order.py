@@ -12,6 +12,7 @@ from bitpond.model import InputError
 from bitpond.model.base.spec import Floats, Ints
 
 from .dates import DAY, HOUR
+from .rate import rate_of
 from .steps import MOSTLY, evenness
 from .time import Time
 
@@ -26,6 +27,8 @@ class Order:
     rows: Ints
     starts: Ints
     notes: list[str]
+    rate: float = 0
+    """Rows a second, if the time shows that."""
 
 
 def named_sequence(table: Table, taken: Collection[str]) -> list[str]:
@@ -91,7 +94,7 @@ def arrange(table: Table, sequence: Sequence[str], time: Time | None) -> Order:
     elif len(starts) <= np.count_nonzero(np.diff(keys)) < len(table) / 2:
         row = rows[np.flatnonzero((np.diff(rows) > 1) & (np.diff(keys[rows]) == 0))[0] + 1]
         notes.append(f"{table.place(row)} goes on with an earlier sequence, and is joined to it")
-    return Order(rows, starts, notes)
+    return Order(rows, starts, notes, rate_of(time, rows, starts) if time else 0)
 
 
 def _keys(table: Table, columns: Sequence[str]) -> Ints:

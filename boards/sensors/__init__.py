@@ -1,0 +1,1 @@
+"""A sensor on a board: whether it can feed a design, and the pins that it and the answers take."""

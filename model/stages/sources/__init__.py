@@ -1,0 +1,1 @@
+"""Sensors that feed a core with no host: their specs and their model."""
