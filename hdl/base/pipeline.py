@@ -1,5 +1,6 @@
 """Small pieces for building pipelines."""
 
+from itertools import pairwise
 from typing import Any
 
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Mux, Shape, Signal, Value, signed
@@ -8,6 +9,8 @@ from amaranth.lib.wiring import In, Out
 
 MULTIPLY_LATENCY = 2
 DSP_BITS = 16
+LONGEST_CARRY = 40
+"""A longer accumulator misses 48 MHz on the slowest iCE40, and is cut in two."""
 
 
 def handshake(shape: Any) -> Any:
@@ -121,6 +124,25 @@ def wide_multiply(m: Module, name: str, a: Value, b: Value) -> Value:
     low = multiply(m, f"{name}_low", a[: DSP_BITS - 1], b)
     high = multiply(m, f"{name}_high", a[DSP_BITS - 1 :].as_signed(), b)
     return narrowed(high.shift_left(DSP_BITS - 1) + low, len(a * b))
+
+
+def slow_sum(m: Module, a: Value, b: Value) -> Value:
+    """a + b in `a`'s signed shape, once both have held for 2 clocks: a half is added in each."""
+    half, b = len(a) // 2, (b | Const(0, a.shape()))[: len(a)]
+    low = staged(m, a[:half] + b[:half])
+    return Cat(
+        low[:half], staged(m, (a[half:] + b[half:] + low[half])[: len(a) - half])
+    ).as_signed()
+
+
+def slow_greater(m: Module, a: Value, b: Value) -> Value:
+    """a > b for signed values of one width, a clock later: thirds are compared side by side."""
+    cuts = [len(a) * n // 3 for n in range(4)]
+    greater: Value = Const(0)
+    for low, high in pairwise(cuts):
+        x, y = (v[low:high].as_signed() if high == len(a) else v[low:high] for v in (a, b))
+        greater = staged(m, x > y) | staged(m, x == y) & greater
+    return greater
 
 
 def saturate(value: Value, bits: int) -> Value:

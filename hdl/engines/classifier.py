@@ -6,7 +6,7 @@ from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import wiring
 
 from bitpond.hdl.base.memory import attach, ram
-from bitpond.hdl.base.pipeline import counter, staged
+from bitpond.hdl.base.pipeline import counter, slow_sum, staged
 from bitpond.hdl.core import MARKS
 from bitpond.hdl.readout.dot import Dot
 from bitpond.hdl.stages.argmax import ArgMaxHardware
@@ -54,7 +54,8 @@ class ClassifierHardware(SerialHardware):
             reader, writer = scores.read_port(), scores.write_port()
             m.d.comb += [reader.addr.eq(best.index), writer.addr.eq(best.index)]
             m.d.comb += [writer.data.eq(score), writer.en.eq(best.i.valid)]
-            total += staged(m, Mux(segment == 0, 0, reader.data))
+            earlier = staged(m, Mux(segment == 0, 0, reader.data))
+            total = slow_sum(m, earlier, total)
         m.d.comb += self.o.p.data.eq(score)
 
         with m.FSM():
@@ -79,6 +80,10 @@ class ClassifierHardware(SerialHardware):
                 with m.If(pool.last):
                     m.next = "score"
             with m.State("score"), m.If(dot.o.valid):
+                m.next = "add"
+            with m.State("add"):
+                m.next = "take"
+            with m.State("take"):
                 m.d.comb += dot.o.ready.eq(1)
                 m.d.sync += score.eq(total)
                 m.next = "compare"

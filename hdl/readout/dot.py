@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Shape, Signal, signed
+from amaranth import Cat, Module, Mux, Shape, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from bitpond.hdl.base.memory import region_port
 from bitpond.hdl.base.pipeline import (
+    DSP_BITS,
+    LONGEST_CARRY,
     MULTIPLY_LATENCY,
     counter,
     flow,
@@ -25,7 +27,7 @@ from bitpond.model.readout.spec import SHIFT_BITS
 class Dot(wiring.Component):
     """Multiplies features, up to one per clock, by the next weights in a region, and sums them.
 
-    After every `length` features the sum is offered on `o`, 5 or 6 clocks later. No feature may
+    After every `length` features the sum is offered on `o`, 5 to 7 clocks later. No feature may
     come until it is taken. `rewind` goes to weight number `start`. Features have at most 31 bits.
     """
 
@@ -38,6 +40,7 @@ class Dot(wiring.Component):
     def __init__(self, feature: Shape, length: int, weights: Region) -> None:
         self._length, self._depth = length, weights.rows
         total = sum_shape(signed(feature.width + weights.widths["weight"]), length)
+        self._split = feature.width > DSP_BITS and total.width > LONGEST_CARRY
         super().__init__(
             {
                 "i": In(flow(feature)),
@@ -59,8 +62,19 @@ class Dot(wiring.Component):
         product = wide_multiply(m, "weight", feature, weight)
         # This register keeps the long route from the DSP block apart from the long carry chain.
         product, latency = staged(m, product), MULTIPLY_LATENCY + 2
-        with m.If(history(m, self.i.valid, latency)[-1]):
-            m.d.sync += self.o.p.eq(self.o.p + product)
+        adding, total = history(m, self.i.valid, latency)[-1], self.o.p
+        if self._split:
+            half, carry = len(total) // 2, Signal()
+            upper = staged(m, product[half:].as_signed())
+            m.d.sync += carry.eq(0)
+            with m.If(history(m, adding, 1)[-1]):
+                m.d.sync += total[half:].eq(total[half:] + upper + carry)
+            with m.If(adding):
+                m.d.sync += Cat(total[:half], carry).eq(total[:half] + product[:half])
+            latency += 1
+        else:
+            with m.If(adding):
+                m.d.sync += total.eq(total + product)
         with m.If(history(m, self.i.valid & last, latency)[-1]):
             m.d.sync += self.o.valid.eq(1)
         with m.If(self.o.valid & self.o.ready):

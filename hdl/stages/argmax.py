@@ -6,7 +6,7 @@ from amaranth import Module, Shape, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from bitpond.hdl.base.pipeline import counter, flow, staged
+from bitpond.hdl.base.pipeline import counter, flow, slow_greater
 from bitpond.model.stages.spec import ArgMax
 
 
@@ -36,7 +36,7 @@ class ArgMaxHardware(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         index, last = counter(m, self._scores, self.i.valid)
-        better = staged(m, (self.early if self._slow else self.i.data) > self.best, self._slow)
+        better = slow_greater(m, self.early, self.best) if self._slow else self.i.data > self.best
         m.d.comb += [self.index.eq(index), self.last.eq(last)]
         m.d.comb += self.leads.eq(self.i.valid & (better | (index == 0)))
         with m.If(self.leads):

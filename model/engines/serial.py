@@ -154,7 +154,7 @@ class SerialClassifier(Serial[Classifier]):
     def footprint(self) -> Footprint:
         core = self.core
         sums = ((POOLED_BITS + core.step_bits, core.reservoir.nodes + 1),)
-        own = Footprint(560, 1 + (sums[0][0] > 16), sums, core.score_bits)
+        own = Footprint(560, 1 + (sums[0][0] > 16), sums)
         if core.segments > 1 and self.scores_in_logic:
             own += Footprint(1.8 * core.score_bits * core.classes)
         elif core.segments > 1:
