@@ -47,7 +47,9 @@ def training_data(
     whole = read_dataset(data, inputs, target, progress=reporting(data), **options | reading)
     # A column's position, or a part, may be another in the test file; the roles have the names.
     again = {
-        n: v for n, v in reading.items() if n not in ("time", "sequence", "part") or is_none(str(v))
+        n: v
+        for n, v in reading.items()
+        if n not in ("time", "sequence", "part", "task") or is_none(str(v))
     }
     return with_test(whole, test, lambda path: read_test(path, whole, reporting(path), **again))
 

@@ -35,13 +35,16 @@ def predict(
     freeze: Annotated[
         str, Option(metavar="WHAT", help="Switch learning off: synapses, readout or all.")
     ] = "",
+    scores: Annotated[
+        bool, Option("--scores", help="Write each class's probability after the label.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Run a design on data: one CSV row for each of its rows, classified sequences or words."""
     with progress() as report:
         from bitpond.flow.backends import open_backend
         from bitpond.host.data import read_several
-        from bitpond.host.results import in_file_order, word_table
+        from bitpond.host.results import in_file_order, with_chances, word_table
         from bitpond.model import InputError
 
         design, frozen, live = _design(model, data, output), _frozen(freeze), data == [Path("-")]
@@ -51,6 +54,8 @@ def predict(
             )
         if live and design.core.kind == "spotter":
             raise InputError("a design for words takes recordings, not lines on standard input")
+        if scores and not (design.labels and design.core.kind != "spotter"):
+            raise InputError("--scores needs a classifier or a labeller")
         reading["with_targets"] = bool(design.core.target_words)
         reader = partial(report, "Reading")
         dataset = None if live else read_several(data, design, reader, **reading)
@@ -60,15 +65,18 @@ def predict(
                 backend.on_progress = partial(report, "Running")  # type: ignore[method-assign]
                 if design.core.kind == "spotter":
                     results = word_table(design, dataset, design.words(dataset.inputs, backend))
+                elif scores:
+                    rows = with_chances(design, design.scores(dataset.inputs, backend))
+                    results = in_file_order(dataset, rows, design.core.ports.per_sequence)
                 else:
                     targets = dataset.targets_ahead(design.horizon)
                     rows = _real(design, design.predict(dataset.inputs, backend, targets, frozen))
                     results = in_file_order(dataset, rows, design.core.ports.per_sequence)
     if dataset:
-        _emit(design, *results, output, as_json)
+        _emit(design, *results, output, as_json, scores)
     else:
         with closing(backend):
-            _stream(design, backend, frozen, **reading)
+            _stream(design, backend, frozen, scores, **reading)
 
 
 @reads_data
@@ -129,8 +137,9 @@ def _frozen(what: str) -> int:
     return marks.get(what.lower(), 0)
 
 
-def _columns(design: "Design") -> list[str]:
-    return [f"predicted_{channel.name}" for channel in design.outputs] or ["label"]
+def _columns(design: "Design", scores: bool) -> list[str]:
+    chances = [f"{'p' if design.temperature else 'score'}_{label}" for label in design.labels]
+    return [f"predicted_{c.name}" for c in design.outputs] or ["label", *chances * scores]
 
 
 def _real(design: "Design", rows: Any) -> Any:
@@ -141,7 +150,12 @@ def _real(design: "Design", rows: Any) -> Any:
 
 
 def _stream(
-    design: "Design", backend: "Backend", frozen: int, with_targets: bool, **reading: Any
+    design: "Design",
+    backend: "Backend",
+    frozen: int,
+    scores: bool,
+    with_targets: bool,
+    **reading: Any,
 ) -> None:
     from bitpond.flow.live import predict_live
     from bitpond.host.reading.roles import roles_of
@@ -155,10 +169,10 @@ def _stream(
         roles_of(design),
         Choices(**reading),
         with_targets=with_targets,
-        per_sequence=bool(design.labels),
+        per_sequence=design.core.ports.per_sequence,
     )
-    print(csv_lines([[n] for n in _columns(design) + stream.keys]), end="", flush=True)
-    for rows, keys in predict_live(design, stream.batches(), backend, frozen):
+    print(csv_lines([[n] for n in _columns(design, scores) + stream.keys]), end="", flush=True)
+    for rows, keys in predict_live(design, stream.batches(), backend, frozen, scores):
         columns = _real(design, rows).reshape(len(rows), -1).T.tolist()
         print(csv_lines([*columns, *zip(*keys, strict=True)]), end="", flush=True)
     if stream.missing:
@@ -172,17 +186,22 @@ def _emit(
     keys: dict[str, list[Any]],
     output: Path | None,
     as_json: bool,
+    scores: bool = False,
 ) -> None:
     from bitpond.host.results import to_csv
     from bitpond.model.base.files import write_file
 
     if output:
-        write_file(output, to_csv(_columns(design), rows, files, keys))
+        write_file(output, to_csv(_columns(design, scores), rows, files, keys))
         show(
             as_json, {"output": output, "rows": len(rows)}, f"Wrote {len(rows):,} rows to {output}"
         )
     elif as_json:
-        result = {"columns": _columns(design), "rows": len(rows), "predictions": rows.tolist()}
+        result = {
+            "columns": _columns(design, scores),
+            "rows": len(rows),
+            "predictions": rows.tolist(),
+        }
         show(True, result | {n: v for n, v in [("files", files), ("keys", keys)] if v}, "")
     else:
-        print(to_csv(_columns(design), rows, files, keys), end="")
+        print(to_csv(_columns(design, scores), rows, files, keys), end="")

@@ -28,12 +28,13 @@ from .options import (
 from .reading import Reading, reads_data
 
 if TYPE_CHECKING:
-    from bitpond.flow.train.scoring import Trained
+    from bitpond.flow.train.outcome import Trained
     from bitpond.host.dataset import Dataset
 
 
 network = grouped("The network")
 readout = grouped("The readout")
+classes = grouped("Classes")
 random = grouped("Random wiring, and a delay loop's mask")
 loop = grouped("A delay loop (--kind delay)")
 media = grouped("Recordings, images and folders")
@@ -50,7 +51,10 @@ def train(
     test: TestFile = None,
     kind: Annotated[str, Option(help="stochastic, fixed or delay.")] = "stochastic",
     neurons: Annotated[int, Option(help="How many, delay neurons included.")] = 200,
-    length: Annotated[int | None, Option(help="Stream length, 16 to 4096. Default: 256.")] = None,
+    task: Annotated[
+        str | None,
+        Option(help="forecast, classify, label or regress. Default: as the target suggests."),
+    ] = None,
     seed: Seed = 0,
     as_json: Json = False,
     reading: Reading,
@@ -63,11 +67,12 @@ def train(
         columns("Rows a second, for `build --source`. Default: as the file shows.", metavar="HZ"),
     ] = None,
     test_share: TestShare = 0.2,
+    length: Annotated[int | None, network("Stream length, 16 to 4096. Default: 256.")] = None,
     width: Annotated[
         int | None, network("Bits of fixed point (6 to 16) or of a delay loop (5 to 12).")
     ] = None,
     wiring: Annotated[
-        str | None, network("grown (a forecaster's default), random, ring, jumps or grid.")
+        str | None, network("grown (the default), random, ring, jumps or grid.")
     ] = None,
     fan_in: Annotated[int | None, network("Synapses per neuron. Default: 3.")] = None,
     embedding: Annotated[int | None, network("Past samples held in delay neurons.")] = None,
@@ -78,6 +83,13 @@ def train(
     ridge: Annotated[float | None, readout("A fixed ridge penalty.")] = None,
     noise: Annotated[float | None, readout("Training noise, as a share of full scale.")] = None,
     segments: Annotated[int | None, readout("Parts of a sequence that a classifier pools.")] = None,
+    class_weight: Annotated[
+        str | None, classes("balanced, or weights such as fault=10,ok=1.", metavar="WEIGHTS")
+    ] = None,
+    reject: Annotated[
+        float | None, classes('Answer "none" to strangers, and to this share of known cases.')
+    ] = None,
+    every: Annotated[int | None, classes("A labeller answers after so many rows.")] = None,
     experts: Annotated[
         int | None, readout("A mixture of 2, 4, 8 or 16 readouts, with a gate.")
     ] = None,
@@ -119,7 +131,7 @@ def train(
         str | None, media("Each row of the table is an image of this size.", metavar="WxH")
     ] = None,
 ) -> None:
-    """Train a forecaster or a classifier, and score it beside trivial baselines."""
+    """Train a forecaster, a classifier or a labeller, and score it beside trivial baselines."""
     options = dict(locals())
     with progress() as report:
         from bitpond.flow.train.training import SETTINGS, check_sizes, train
@@ -132,6 +144,9 @@ def train(
         del settings["stdp"]
         if rule := stdp_rule(stdp, stdp_rate, stdp_window, depression):
             settings["stdp"] = rule
+        if class_weight:
+            settings["class_weight"] = class_weights(class_weight)
+        reading["task"] = task or ("forecast" if horizon else None)
         check_sizes(kind.lower(), neurons, length)
         check_design_file(output, inputs=[data, test])
         front_end = front_end_of(image, channels=bands, high_hz=top_hz, hop_ms=hop_ms)
@@ -167,6 +182,20 @@ def with_account(data: "Dataset", result: dict[str, Any], text: str) -> tuple[di
     return result | {"reading": data.origin.facts}, "\n".join([*data.origin.summary, text])
 
 
+def class_weights(text: str) -> str | dict[str, float]:
+    """The estimator's `class_weight` for an option's text."""
+    from bitpond.model import InputError
+
+    if text.lower() == "balanced":
+        return "balanced"
+    try:
+        return {name.strip(): float(w) for name, w in (p.rsplit("=", 1) for p in text.split(","))}
+    except ValueError:
+        raise InputError(
+            f"--class-weight takes balanced or CLASS=WEIGHT,..., not {text!r}"
+        ) from None
+
+
 def stdp_rule(
     wanted: bool, rate: float | None, window: int | None, depression: float | None
 ) -> Any:
@@ -200,6 +229,8 @@ def training_result(trained: "Trained", path: Path) -> tuple[dict[str, Any], str
         if forecasts
         else f"{len(design.labels)} classes ({labels})"
     )
+    if forecasts and design.core.ports.per_sequence:
+        job = f"{', '.join(targets)} of each sequence"
     source = ", ".join(inputs) if len(inputs) <= 8 else f"{len(inputs)} inputs"
     lines = [
         f"Wrote {path}: {job}, from {source}; fitted on {trained.train_size:,} {trained.unit}."
@@ -220,6 +251,14 @@ def score_lines(trained: "Trained") -> list[str]:
     lines = [title + ", and RMSE in the data's units" * bool(errors) + ":"]
     for name, score in trained.table().items():
         lines.append(f"  {name:<32}{score:<12}{errors.get(name, '')}".rstrip())
+    if recalls := trained.recalls():
+        worst, balanced = (
+            min(recalls, key=recalls.__getitem__),
+            sum(recalls.values()) / len(recalls),
+        )
+        lines.append(
+            f"Balanced accuracy {balanced:.1%}. Worst class: {worst!r}, {recalls[worst]:.1%} right."
+        )
     if not trained.beats_baselines:
         lines.append("The reservoir does no better than a trivial method on this data.")
     return lines

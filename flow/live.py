@@ -7,16 +7,19 @@ import numpy as np
 
 from bitpond.host.dataset import ahead
 from bitpond.host.reading.stream import Batch
+from bitpond.host.results import with_chances
 from bitpond.model import Backend, ClippingWarning, Design, Mark
+from bitpond.model.core.pooled import Pooled
 from bitpond.model.design import START_ROWS
 
 
 def predict_live(
-    design: Design, batches: Iterable[Batch], on: Backend, freeze: int = 0
+    design: Design, batches: Iterable[Batch], on: Backend, freeze: int = 0, scores: bool = False
 ) -> Iterator[tuple[np.ndarray, list[list[str]]]]:
     """Results as batches of rows come, with the time and sequence cells that go with them.
 
-    Each row is given the latest answer. A classifier answers at each sequence's end.
+    Each row is given the latest answer. A classifier answers at each sequence's end. With
+    `scores`, each label comes with the classes' probabilities.
     """
     on.reset()
     waiting: list[Batch] = []
@@ -48,7 +51,12 @@ def predict_live(
             if design.clipped(outputs)[max(0, START_ROWS - answered) :].any():
                 _tell_once("outputs left the design's output range", told)
             keys = [key for part in waiting for key in part.keys]
-            yield design.decode(outputs), keys[: len(outputs)]
+            results = design.decode(outputs)
+            if scores and isinstance(design.core, Pooled):
+                marks[-1] |= np.uint8(Mark.END_SEQUENCE)
+                steps = design.core.pooled_steps(marks)[-1]
+                results = with_chances(design, outputs[:, :-1] / steps)
+            yield results, keys[: len(outputs)]
             answered, waiting = answered + len(outputs), []
             inputs, targets = inputs[-past:], targets[-past:]
         elif batch.ends and answered:  # the sequence's last row has run already

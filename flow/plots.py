@@ -33,14 +33,14 @@ def forecast_figure(targets: Floats, predictions: Floats, title: str = "") -> Fi
     return figure
 
 
-def confusion_figure(labels: ArrayLike, predictions: ArrayLike) -> Figure:
+def confusion_figure(labels: ArrayLike, predictions: ArrayLike, unit: str = "sequences") -> Figure:
     """How many sequences of each class were taken for each class."""
     names, indices = np.unique([labels, predictions], return_inverse=True)
     counts = np.zeros((len(names), len(names)))
     np.add.at(counts, tuple(indices.reshape(2, -1)), 1)
     figure = Figure(figsize=(6, 5), layout="constrained")
     axes = figure.subplots()
-    figure.colorbar(heat_map(axes, counts, names, names, "{:.0f}", cmap="Blues"), label="sequences")
+    figure.colorbar(heat_map(axes, counts, names, names, "{:.0f}", cmap="Blues"), label=unit)
     axes.set(xlabel="predicted class", ylabel="true class")
     return figure
 

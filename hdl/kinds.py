@@ -9,16 +9,16 @@ from bitpond.model.engines.dense import SerialDense
 from bitpond.model.engines.frame import FrameClassifier
 from bitpond.model.engines.parallel.engine import ParallelForecaster
 from bitpond.model.engines.pll import SerialPllMatcher, SerialPllMemory
-from bitpond.model.engines.serial import SerialClassifier, SerialForecaster
+from bitpond.model.engines.serial import SerialForecaster, SerialPooled
 from bitpond.model.engines.spotter import SerialSpotter
 
 from .core import CoreHardware
 from .dense import DenseHardware
-from .engines.classifier import ClassifierHardware
 from .engines.conditioned import ConditionedHardware
 from .engines.forecaster import ForecasterHardware
 from .engines.frame import FrameHardware
 from .engines.parallel.forecaster import ParallelHardware
+from .engines.pooled import PooledHardware
 from .engines.spotter import SpotterHardware
 from .pll.matcher import PllMatcherHardware
 from .pll.memory import PllMemoryHardware
@@ -26,7 +26,7 @@ from .pll.memory import PllMemoryHardware
 COMPONENTS: dict[type[Engine[Any]], Callable[[Any], CoreHardware]] = {
     SerialForecaster: ForecasterHardware,
     ParallelForecaster: ParallelHardware,
-    SerialClassifier: ClassifierHardware,
+    SerialPooled: PooledHardware,
     FrameClassifier: FrameHardware,
     SerialDense: DenseHardware,
     SerialPllMemory: PllMemoryHardware,

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,11 @@ from .tables.choices import Choices
 from .tables.table import Table
 
 Progress = Callable[[float], None]
+NEEDS = {
+    "classify": "a class for each sequence (see --target and --sequence)",
+    "label": "a column of classes (see --target)",
+    "regress": "a number for each sequence (see --target and --sequence)",
+}
 
 
 def read_table(path: Path | str, **choices: Any) -> Table:
@@ -67,6 +73,9 @@ def read_dataset(
         raise InputError(f"{path} is not a folder of recordings")
     else:
         data = choose_roles(as_cases(open_table(path, told), told, None), told).dataset()
+    data = data.for_task(told.task)
+    if told.task in NEEDS and data.task != told.task:
+        raise InputError(f"--task {told.task} needs {NEEDS[told.task]}, and {path} gives none")
     return _noted(replace(data, inputs_chosen=bool(inputs)))
 
 
@@ -74,7 +83,8 @@ def read_test(
     path: Path, training: Dataset, progress: Progress = lambda share: None, **choices: Any
 ) -> Dataset:
     """Data to test on, read as the training data were."""
-    classes = tuple(dict.fromkeys(training.labels or ()))
+    labels = np.concatenate(training.row_labels) if training.row_labels else training.labels or ()
+    classes = tuple(label for label in dict.fromkeys(labels) if label is not None)
     if training.front_end:
         data = _through_front_end(path, training.front_end, training, choices, progress)
     else:
@@ -226,8 +236,15 @@ def _with_classes(data: Dataset, classes: Sequence[Any]) -> Dataset:
         return f"{FLAGS[text]:.0f}" if text in FLAGS else text.removesuffix(".0")
 
     known = {plain(label): label for label in classes} | {label: label for label in classes}
-    labels = [known.get(label, known.get(plain(label), label)) for label in data.labels or ()]
-    return replace(data, labels=labels or None)
+
+    @cache
+    def spelt(label: Any) -> Any:
+        return label if label is None else known.get(label, known.get(plain(label), label))
+
+    rows = [np.array(list(map(spelt, labels)), object) for labels in data.row_labels or ()]
+    return replace(
+        data, labels=list(map(spelt, data.labels or ())) or None, row_labels=rows or None
+    )
 
 
 def _noted(data: Dataset) -> Dataset:

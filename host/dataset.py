@@ -55,6 +55,30 @@ class Dataset:
         """Rows a second, by a recording's header or a table's time, or 0."""
         return (self.origin and self.origin.facts["sample_rate"]) or 0
 
+    @property
+    def task(self) -> str | None:
+        """What there is to learn, by the name that `--task` has for it."""
+        held = {"classify": self.labels, "label": self.row_labels, "regress": self.values}
+        return next(
+            (task for task, given in (held | {"forecast": self.targets}).items() if given), None
+        )
+
+    def for_task(self, task: str | None) -> "Dataset":
+        """The same, with what holds for each whole sequence in the form that a task needs."""
+        each: Any = self.labels or self.values
+        if not each or task == self.task:
+            return self
+        bare = replace(self, labels=None, values=None, target_names=[])
+        if task == "label":
+            pairs = zip(self.inputs, each, strict=True)
+            return replace(bare, row_labels=[np.full(len(x), label, object) for x, label in pairs])
+        if task == "regress" and not any(isinstance(value, str) for value in each):
+            name = (self.roles and self.roles.label) or "target"
+            return replace(bare, values=list(map(float, each)), target_names=[name])
+        if task == "classify":
+            return replace(bare, labels=[int(v) if v.is_integer() else f"{v:g}" for v in each])
+        return self
+
     def digest(self, *, with_targets: bool = False) -> str:
         """A fingerprint of the inputs, or of all the data."""
         lengths = [len(sequence) for sequence in self.inputs]

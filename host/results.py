@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bitpond.model import Design
+from bitpond.model.base.spec import Floats
 from bitpond.model.core.spotter import Word
 from bitpond.model.front_end import WINDOW_SECONDS
 
@@ -52,6 +53,12 @@ def word_table(
     times = {name: [round(getattr(w, name), 3) for w in words] for name in ("time", "start", "end")}
     files = [data.files[number] for number in numbers if data.files]
     return np.array([word.label for word in words]), files, times
+
+
+def with_chances(design: Design, scores: Floats) -> np.ndarray:
+    """Rows of a label and each class's probability or, if they are not calibrated, its score."""
+    chances = design.probabilities(scores) if design.temperature else scores
+    return np.column_stack([np.array(design.labels, object)[scores.argmax(axis=1)], chances])
 
 
 def to_csv(

@@ -11,6 +11,7 @@ from .diagnostics.diagnosis import diagnose
 from .diagnostics.memory import memory_capacity
 from .estimators.classifier import ReservoirClassifier
 from .estimators.evolution import evolve
+from .estimators.labeller import ReservoirLabeller
 from .estimators.regressor import ReservoirRegressor
 from .estimators.spotter import ReservoirSpotter
 from .estimators.transformer import ReservoirTransformer
@@ -21,6 +22,7 @@ __all__ = [
     "PLLMatcher",
     "PLLMemory",
     "ReservoirClassifier",
+    "ReservoirLabeller",
     "ReservoirRegressor",
     "ReservoirSpotter",
     "ReservoirTransformer",
@@ -48,6 +50,7 @@ def estimator_of(design: Design) -> Any:
         ReservoirRegressor,
         ReservoirClassifier,
         ReservoirSpotter,
+        ReservoirLabeller,
         PLLMemory,
         PLLMatcher,
     ):

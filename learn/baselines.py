@@ -2,8 +2,9 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.signal import lfilter
 
-from bitpond.model.base.spec import Floats
+from bitpond.model.base.spec import Flags, Floats
 
 from .pooled.examples import Examples
 from .pooled.scores import fit_scores, within_covariance
@@ -67,9 +68,12 @@ class LinearBaseline:
 
 
 def pooled_baseline(
-    xs: list[Floats], labels: np.ndarray, unseen: list[Floats], segments: int
+    xs: list[Floats], labels: np.ndarray, unseen: list[Floats], segments: int, classes: bool = True
 ) -> np.ndarray:
-    """The labels of `unseen` sequences by a classifier's readout, on the pooled inputs alone."""
+    """The labels of `unseen` sequences by a classifier's readout, on the pooled inputs alone.
+
+    If they are not `classes`, the labels are numbers, and come back as a column.
+    """
     x, (names, indices) = np.concatenate(xs), np.unique(labels, return_inverse=True)
     mean, scale = x.mean(axis=0), 3 * np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
 
@@ -79,6 +83,22 @@ def pooled_baseline(
         return np.concatenate([part.sum(axis=0) for part in parts]) / len(rows)
 
     jitter = within_covariance([sequence / scale for sequence in xs])
-    examples = Examples([], np.eye(len(names))[indices], np.ones(len(xs)), np.arange(len(xs)))
+    targets = np.eye(len(names))[indices] if classes else labels[:, None] - labels.mean()
+    examples = Examples([], targets, np.ones(len(xs)), np.arange(len(xs)), classes)
     fit = fit_scores(np.array([pooled(s) for s in xs]), examples, jitter)
-    return np.asarray(names[(np.array([pooled(s) for s in unseen]) @ fit.weights).argmax(axis=1)])
+    scores = np.array([pooled(s) for s in unseen]) @ fit.weights
+    return np.asarray(names[scores.argmax(axis=1)] if classes else scores + labels.mean())
+
+
+def smoothed_baseline(
+    xs: list[Floats], known: Flags, labels: np.ndarray, unseen: list[Floats], rows: int
+) -> np.ndarray:
+    """The label of each `unseen` row by ridge regression on the inputs, smoothed over some rows."""
+    x, (names, indices) = np.concatenate(xs), np.unique(labels, return_inverse=True)
+    mean, scale = x.mean(axis=0), np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
+    fitted, tested = (
+        np.concatenate([lfilter([1], [rows, 1 - rows], (s - mean) / scale, axis=0) for s in part])
+        for part in (xs, unseen)
+    )
+    ridge = Ridge(Moments(x.shape[1]).add(fitted[known], np.eye(len(names))[indices]), 1e-4)
+    return np.asarray(names[ridge.predict(tested).argmax(axis=1)])

@@ -10,8 +10,9 @@ from .base.errors import (
     WildValueWarning,
 )
 from .core.backend import Backend
-from .core.classifier import Classifier
+from .core.classifier import Classifier, SequenceRegressor
 from .core.forecaster import Forecaster
+from .core.labeller import Labeller
 from .core.spec import Core
 from .core.spotter import Spotter
 from .delay.spec import DelayLoop
@@ -57,6 +58,7 @@ __all__ = [
     "Forecaster",
     "Gate",
     "InputError",
+    "Labeller",
     "LinkError",
     "Lms",
     "Mark",
@@ -70,6 +72,7 @@ __all__ = [
     "Readout",
     "Reservoir",
     "Roles",
+    "SequenceRegressor",
     "Spotter",
     "Stdp",
     "Stochastic",

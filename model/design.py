@@ -14,8 +14,9 @@ from .base.files import write_file
 from .base.signals import as_sequences, is_sequence_list
 from .base.spec import Floats, Ints, Later, Spec, check_range, check_shape, signed_range
 from .core.backend import Backend
-from .core.classifier import Classifier, sequence_marks
+from .core.classifier import Summed, sequence_marks
 from .core.forecaster import Forecaster
+from .core.pooled import Pooled
 from .core.reservoir_core import ReservoirCore
 from .core.spotter import AGES, Spotter, Word
 from .engines.engine import Engine
@@ -118,7 +119,7 @@ class Design(Spec):
     def check_length(self, longest: int) -> None:
         """A classifier's sums would leave out the rest of a longer sequence."""
         core = self.core
-        if not isinstance(core, Classifier):
+        if not isinstance(core, Summed):
             return
         if longest > (most := core.ports.rows_per_step * core.segments << core.step_bits):
             raise InputError(
@@ -177,16 +178,17 @@ class Design(Spec):
         return self._run(*self.encode(signals, targets, freeze), on)
 
     def scores(self, signals: Any, on: Backend | None = None) -> Floats:
-        """[answer, class]: a classifier's scores, over the number of rows pooled into each."""
+        """The class scores behind each of `predict`'s labels, over the steps pooled into them."""
         (rows, marks), backend = self.encode(signals), on or self.core.model()
         backend.reset()
         return self.mean_scores(backend.run(rows, marks).outputs, marks)
 
     def mean_scores(self, outputs: Ints, marks: Ints) -> Floats:
         """The same from output rows, and the marks of the rows that they answer."""
-        if not isinstance(self.core, Classifier):
+        if not (isinstance(self.core, Pooled) and self.labels):
             raise InputError("only a design that names classes has scores")
-        return np.asarray(outputs[:, :-1] / self.core.pooled_rows(marks)[:, None])
+        means: Any = outputs[:, :-1] / self.core.pooled_steps(marks)[:, None]
+        return np.asarray(self.core.ports.held(means, marks), float)
 
     def probabilities(self, scores: Floats) -> Floats:
         """What `scores` say of each class's chance."""

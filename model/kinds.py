@@ -8,8 +8,9 @@ from pydantic import Field
 from .base.errors import InputError
 from .base.spec import check_choice
 from .core.backend import Backend
-from .core.classifier import Classifier
+from .core.classifier import Classifier, SequenceRegressor
 from .core.forecaster import Forecaster
+from .core.labeller import Labeller
 from .core.reservoir_core import ReservoirCore
 from .core.spec import Core
 from .core.spotter import Spotter
@@ -20,7 +21,7 @@ from .engines.engine import Engine
 from .engines.frame import FrameClassifier
 from .engines.parallel.engine import ParallelForecaster
 from .engines.pll import SerialPllMatcher, SerialPllMemory
-from .engines.serial import SerialClassifier, SerialForecaster
+from .engines.serial import SerialForecaster, SerialPooled
 from .engines.spotter import SerialSpotter
 from .pll.matcher import PllMatcherCore
 from .pll.memory import PllMemoryCore
@@ -37,14 +38,23 @@ class Kind(NamedTuple):
 
 KINDS: dict[type[Core], Kind] = {
     Forecaster: Kind("core.kernel:ForecasterModel", [SerialForecaster, ParallelForecaster]),
-    Classifier: Kind("core.kernel:ClassifierModel", [FrameClassifier, SerialClassifier]),
+    Classifier: Kind("core.pooled_kernel:SequenceModel", [FrameClassifier, SerialPooled]),
+    SequenceRegressor: Kind("core.pooled_kernel:SequenceModel", [SerialPooled]),
+    Labeller: Kind("core.pooled_kernel:LabellerModel", [SerialPooled]),
     Spotter: Kind("core.spotter_model:SpotterModel", [SerialSpotter]),
     Dense: Kind("dense.kernel:DenseModel", [SerialDense]),
     PllMemoryCore: Kind("pll.kernel:PllMemoryModel", [SerialPllMemory]),
     PllMatcherCore: Kind("pll.kernel:PllMatcherModel", [SerialPllMatcher]),
 }
 AnyCore: TypeAlias = Annotated[
-    Forecaster | Classifier | Spotter | Dense | PllMemoryCore | PllMatcherCore,
+    Forecaster
+    | Classifier
+    | SequenceRegressor
+    | Labeller
+    | Spotter
+    | Dense
+    | PllMemoryCore
+    | PllMatcherCore,
     Field(discriminator="kind"),
 ]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bitpond.boards.estimate import Estimate
-from bitpond.flow.train.scoring import Trained
+from bitpond.flow.train.outcome import Trained
 from bitpond.learn.diagnostics.diagnosis import Diagnosis
 from bitpond.model import Design
 

@@ -14,14 +14,15 @@ from bitpond.boards.estimate import Estimate, estimate
 from bitpond.flow import diagnostic_plots, plots
 from bitpond.flow.manifest import Manifest
 from bitpond.flow.progress import Progress, silent
-from bitpond.flow.train.scoring import Trained, split
+from bitpond.flow.train.outcome import Trained
+from bitpond.flow.train.scoring import split
 from bitpond.flow.train.seen import scored_from, unseen_from
 from bitpond.host.dataset import Dataset
 from bitpond.learn import diagnose, estimator_of
 from bitpond.learn.diagnostics.diagnosis import MAX_ROWS, Diagnosis
 from bitpond.learn.stages.wild_values import held
 from bitpond.learn.words.inside import classifier_of, word_rows
-from bitpond.model import Design, InputError, Spotter
+from bitpond.model import Classifier, Design, InputError, Spotter
 from bitpond.model.base.files import check_file, write_file
 from bitpond.model.base.spec import Floats
 from bitpond.model.pll.spec import PllCore
@@ -104,7 +105,9 @@ def _built(design: Design, folder: Path) -> tuple[Estimate, str]:
 
 def _scored(design: Design, data: Dataset, test: Dataset | None) -> tuple[Trained | None, str]:
     """The scores, and a sentence on whether the design has seen the scored rows."""
-    if not (data.targets or data.labels) or design.core.kind == "dense":
+    tasks = {"classifier": "classify", "labeller": "label", "sequence_regressor": "regress"}
+    data = data.for_task(tasks.get(design.core.kind))
+    if not data.task or design.core.kind == "dense":
         return None, ""
     familiar = design.settings.get("data_digest") == data.digest()
     share: Any = design.settings.get("test_share") if familiar else None
@@ -112,7 +115,7 @@ def _scored(design: Design, data: Dataset, test: Dataset | None) -> tuple[Traine
     first = unseen_from(design, test or data)
     if test:
         seen = bool(first)
-    elif data.labels:  # their test sequences are drawn from all along the file
+    elif not data.targets:  # their test sequences are drawn from all along the file
         seen = bool(first and not share)
     else:
         seen = (first or 0) > scored_from(data, parts)
@@ -130,7 +133,9 @@ def _scored(design: Design, data: Dataset, test: Dataset | None) -> tuple[Traine
 def _images(design: Design, result: Report, data: Dataset) -> dict[str, list[str]]:
     found, trained, results = result.diagnosis, result.trained, []
     if trained and design.labels:
-        results = [plots.confusion_figure(trained.test_targets, trained.test_predictions)]
+        results = [
+            plots.confusion_figure(trained.test_targets, trained.test_predictions, trained.unit)
+        ]
     elif trained:
         targets, predictions = trained.test_targets, trained.test_predictions
         results = [
@@ -142,7 +147,9 @@ def _images(design: Design, result: Report, data: Dataset) -> dict[str, list[str
     damage = "share of decisions changed" if design.labels else "added NMSE"
     figures = {
         "results": results,
-        "scores": [plots.score_figure(design, data.inputs[0][:MAX_ROWS])] if design.labels else [],
+        "scores": [plots.score_figure(design, data.inputs[0][:MAX_ROWS])]
+        if isinstance(design.core, Classifier)
+        else [],
         "echo": [diagnostic_plots.echo_figure(found.echo)],
         "richness": [diagnostic_plots.richness_figure(found.richness)],
         "memory": [diagnostic_plots.memory_figure(found.memory)],

@@ -10,7 +10,7 @@ from bitpond.learn import mackey_glass
 from bitpond.model import Roles
 from bitpond.model.base.files import check_design_file, write_file
 
-from .scoring import Trained
+from .outcome import Trained
 from .training import train
 
 HORIZON = 20

@@ -1,156 +1,47 @@
 """Keeping data back, and scoring a design on it beside trivial methods."""
 
-import warnings
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import train_test_split
 
 from bitpond.host.dataset import Dataset
 from bitpond.learn import nmse
-from bitpond.learn.baselines import LinearBaseline, pooled_baseline
+from bitpond.learn.baselines import LinearBaseline
 from bitpond.learn.stages.wild_values import WildValue, held, located, tainted, wild_in_series
-from bitpond.learn.words.inside import word_rows
-from bitpond.model import Design, InputError, Microphone, WildValueWarning
+from bitpond.model import InputError, Microphone
 from bitpond.model.base.spec import Floats, check_range
 from bitpond.model.design import as_parts
 
+from .classes import LabelSplit, StreamSplit, ValueSplit, WordSplit
+from .outcome import Split, Trained
+
 MANY_SEQUENCES = 5
-BASELINE_TITLES = {
-    "persistence": "repeat the last value",
-    "linear": "ridge on the last 20 samples",
-    "mean": "the training mean",
-    "no_reservoir": "the same readout, no reservoir",
-    "majority": "the commonest class",
-}
-
-
-@dataclass(frozen=True)
-class Trained:
-    """A design and its test `score`, by `measure`, beside the baselines'. Untested, it is None.
-
-    `errors` has the RMSE of each target, for the design and for each baseline. With `seen`, the
-    scored rows shaped the design. `wild` are the wild values among the scored rows.
-    """
-
-    design: Design
-    measure: str
-    score: float | None
-    baselines: dict[str, float]
-    train_size: int
-    test_size: int
-    test_targets: Any = None
-    test_predictions: Any = None
-    spectral_radius: float | None = None
-    errors: dict[str, list[float]] = field(default_factory=dict)
-    seen: bool = False
-    wild: list[WildValue] = field(default_factory=list)
-
-    @property
-    def measure_title(self) -> str:
-        """The measure's name in a sentence."""
-        return "NMSE" if self.measure == "nmse" else self.measure
-
-    @property
-    def unit(self) -> str:
-        """What the sizes count."""
-        return "rows" if self.measure == "nmse" else "sequences"
-
-    def table(self) -> dict[str, str]:
-        """The design's score and then the baselines', as text, by title."""
-        scores = {"this design": self.score}
-        scores |= {BASELINE_TITLES[name]: score for name, score in self.baselines.items()}
-        form = ".3g" if self.measure == "nmse" else ".1%"
-        return {title: f"{score:{form}}" for title, score in scores.items()}
-
-    def rmse_table(self) -> dict[str, str]:
-        """The same for each target's RMSE, in its own units."""
-        titles = BASELINE_TITLES | {"design": "this design"}
-        return {
-            titles[name]: ", ".join(f"{e:.3g}" for e in errors[:6]) + ", ..." * (len(errors) > 6)
-            for name, errors in self.errors.items()
-        }
-
-    @property
-    def signals(self) -> list[str]:
-        """The targets' names, with one for the two parts of a complex signal."""
-        names: list[str] = []
-        for channel in self.design.outputs:
-            names.append(f"{names.pop()}:{channel.name}" if channel.imaginary else channel.name)
-        return names
-
-    def figures(self) -> dict[str, Any]:
-        """The sizes and scores, by name."""
-        sizes = {"train_size": self.train_size, "test_size": self.test_size}
-        figures: dict[str, Any] = sizes | {
-            f"test_{self.measure}": self.score,
-            "baselines": self.baselines,
-        }
-        if self.measure == "nmse":
-            rmse = {n: dict(zip(self.signals, e, strict=True)) for n, e in self.errors.items()}
-            one = self.errors["design"][0] if rmse and len(self.signals) == 1 else None
-            figures |= {"test_rmse": one, "rmse": rmse}
-        return figures | {"seen_in_training": self.seen}
-
-    @property
-    def beats_baselines(self) -> bool:
-        """Whether the design scores better than every trivial method."""
-        sign = -1 if self.measure == "nmse" else 1
-        return all(sign * (self.score or 0) > sign * other for other in self.baselines.values())
-
-
-@dataclass(frozen=True)
-class Split:
-    """Sequences to fit and sequences to test on, with their targets or labels."""
-
-    xs: list[Floats]
-    ys: Any
-    test_xs: list[Floats]
-    test_ys: Any
-    starts: tuple[int, ...] = field(default=(), kw_only=True)
-    """Where the test sequences are the fitted ones continued, the rows from which they count."""
-
-    def again(self, share: float) -> "Split":
-        """The fitting part alone, with a share of it kept back."""
-        raise NotImplementedError
-
-    def fitted(self, estimator: Any, **options: Any) -> Any:
-        """An estimator that has learnt from the fitting part, and not warned of wild values."""
-        with warnings.catch_warnings(action="ignore", category=WildValueWarning):
-            return self._fit(estimator, **options)
-
-    def _fit(self, estimator: Any, **options: Any) -> Any:
-        return estimator.fit(self.xs, self.ys, **options)
-
-    def error(self, estimator: Any) -> float:
-        """A fitted estimator's test NMSE, or the share of its test labels that are wrong."""
-        raise NotImplementedError
-
-    def scored(self, estimator: Any) -> Trained:
-        """A fitted estimator's design, with its test score and the baselines'."""
-        raise NotImplementedError
 
 
 def split(data: Dataset, test: Dataset | None, share: float, horizon: int) -> Split:
     """Without a `test` set, a share is kept back: the end of a series, or whole sequences."""
     check_range("the test share", share, 0, 0.9)
-    if data.values or data.row_labels:
-        what = "one number for each sequence" if data.values else "a class for each row"
-        raise InputError(
-            f"{data.roles.label if data.roles else 'the target'!r} holds {what}, which cannot be "
-            "learnt: a classifier needs a class for each sequence, named with --sequence"
-        )
+    test = test and test.for_task(data.task)
     if test and len(test.input_names) != len(data.input_names):
         raise InputError("the test file must have the same inputs as the training file")
-    if test and (bool(test.labels), bool(test.targets)) != (bool(data.labels), bool(data.targets)):
-        wanted = ", ".join(data.target_names) or "a label for each sequence"
+    if test and test.task != data.task:
+        wanted = ", ".join(data.target_names) or "a label for each " + (
+            "row" if data.row_labels else "sequence"
+        )
         raise InputError(f"the test file must have the same targets as the training file: {wanted}")
     if data.labels:
         tested = (test.inputs, np.array(test.labels)) if test else ([], None)
         whole: Split = LabelSplit(data.inputs, np.array(data.labels), *tested)
         if isinstance(data.front_end, Microphone):
             whole = WordSplit(**vars(whole), microphone=data.front_end)
+    elif data.values:
+        tested = (test.inputs, np.array(test.values)) if test else ([], None)
+        whole = ValueSplit(data.inputs, np.array(data.values), *tested)
+    elif data.row_labels:
+        whole = StreamSplit(
+            data.inputs, data.row_labels, *((test.inputs, test.row_labels) if test else ([], None))
+        )
     elif data.targets:
         whole = SeriesSplit(
             *_ahead(data, horizon),
@@ -295,52 +186,3 @@ def _tamed(
 
 def _complex(parts: Floats) -> Any:
     return np.ascontiguousarray(parts).view(complex)
-
-
-class LabelSplit(Split):
-    """Every class is kept back in the same share."""
-
-    def again(self, share: float) -> "LabelSplit":
-        try:
-            xs, test_xs, ys, test_ys = train_test_split(
-                self.xs, self.ys, test_size=share, stratify=self.ys, random_state=0
-            )
-        except ValueError:
-            raise InputError(
-                "too few sequences to keep some of every class for testing: "
-                "raise --test-share, give a --test file, or set --test-share 0"
-            ) from None
-        return replace(self, xs=xs, ys=ys, test_xs=test_xs, test_ys=test_ys)
-
-    def error(self, estimator: Any) -> float:
-        return float(np.mean(estimator.predict(self.test_xs) != self.test_ys))
-
-    def scored(self, estimator: Any) -> Trained:
-        design, labels, sizes = estimator.design_, self.test_ys, (len(self.xs), len(self.test_xs))
-        if not self.test_xs:
-            return Trained(design, "accuracy", None, {}, *sizes)
-        predictions, (names, counts) = (
-            estimator.predict(self.test_xs),
-            np.unique(self.ys, return_counts=True),
-        )
-        guesses = {"no_reservoir": self._no_reservoir(design), "majority": names[counts.argmax()]}
-        baselines = {name: float(np.mean(guess == labels)) for name, guess in guesses.items()}
-        score = float(np.mean(predictions == labels))
-        return Trained(design, "accuracy", score, baselines, *sizes, labels, predictions)
-
-    def _no_reservoir(self, design: Any) -> Any:
-        return pooled_baseline(self.xs, self.ys, self.test_xs, design.core.segments)
-
-
-@dataclass(frozen=True)
-class WordSplit(LabelSplit):
-    """Recordings of one word each, as a `microphone` gives them."""
-
-    microphone: Microphone
-
-    def _fit(self, estimator: Any, **options: Any) -> Any:
-        return estimator.fit(self.xs, self.ys, microphone=self.microphone, **options)
-
-    def _no_reservoir(self, design: Any) -> Any:
-        known, tested = (word_rows(design, xs) for xs in (self.xs, self.test_xs))
-        return pooled_baseline(known, self.ys, tested, len(design.core.weights))

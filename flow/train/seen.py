@@ -12,7 +12,8 @@ from bitpond.host.dataset import Dataset
 from bitpond.model import Design, Microphone
 from bitpond.model.base.spec import Floats
 
-from .scoring import MANY_SEQUENCES, Split, split
+from .outcome import Split
+from .scoring import MANY_SEQUENCES, split
 
 RUN, PRINTS = 12, 48
 _ODD = np.uint64(0x9E3779B97F4A7C15)

@@ -12,7 +12,12 @@ from bitpond.flow.progress import Progress, silent
 from bitpond.host.data import read_inputs
 from bitpond.host.dataset import Dataset
 from bitpond.host.driver import BoardDriver
-from bitpond.learn import ReservoirClassifier, ReservoirRegressor, ReservoirSpotter
+from bitpond.learn import (
+    ReservoirClassifier,
+    ReservoirLabeller,
+    ReservoirRegressor,
+    ReservoirSpotter,
+)
 from bitpond.learn.estimators.keywords import KINDS
 from bitpond.learn.network.topologies import TOPOLOGIES
 from bitpond.model import (
@@ -28,10 +33,18 @@ from bitpond.model import (
 from bitpond.model.base.spec import check_choice, check_range
 from bitpond.model.network.spec import MAX_NEURONS
 
-from .scoring import SeriesSplit, Split, Trained, split
+from .classes import StreamSplit
+from .outcome import Split, Trained
+from .scoring import SeriesSplit, split
 from .seen import RUN, has_seen, remembering, scored_from, unseen_from
 
-SETTINGS = {*ReservoirRegressor().get_params(), *ReservoirClassifier().get_params()}
+ESTIMATORS: dict[str, tuple[Any, str]] = {
+    "forecast": (ReservoirRegressor, "a forecaster"),
+    "classify": (ReservoirClassifier, "a classifier"),
+    "label": (ReservoirLabeller, "a labeller"),
+    "regress": (ReservoirRegressor, "a number for each sequence"),
+}
+SETTINGS = {name for kind, _ in ESTIMATORS.values() for name in kind().get_params()}
 MOST_WILD = 100
 
 
@@ -45,7 +58,7 @@ def train(
     progress: Progress = silent,
     **settings: Any,
 ) -> Trained:
-    """Fit a classifier to labelled sequences, or else a forecaster. `settings` go to the estimator.
+    """Fit the estimator that the data call for. `settings` go to the estimator.
 
     Without a `test` set, a share is kept back: the end of a series, or whole sequences.
     """
@@ -82,11 +95,10 @@ def check_sizes(kind: str, neurons: int, length: int | None) -> None:
 
 def estimator_for(data: Dataset, settings: dict[str, Any]) -> Any:
     """The unfitted estimator that some data call for."""
-    kind = ReservoirClassifier if data.labels else ReservoirRegressor
+    kind, job = ESTIMATORS.get(data.task or "", ESTIMATORS["forecast"])
     if isinstance(data.front_end, Microphone):
         kind = ReservoirSpotter
     if unused := set(settings) - set(kind().get_params()):
-        job = "a classifier" if data.labels else "a forecaster"
         raise InputError(f"{', '.join(sorted(unused))} does not apply to {job}")
     return kind(**settings)
 
@@ -156,8 +168,8 @@ def _unseen_split(design: Design, data: Dataset, share: float) -> Split:
 
 def with_horizon(data: Dataset, horizon: int | None) -> tuple[Dataset, int]:
     """The horizon that applies, and the data without any input that would give a target away."""
-    if data.labels and horizon:
-        raise InputError("horizon does not apply to a classifier")
+    if data.task and not data.targets and horizon:
+        raise InputError(f"horizon does not apply to {ESTIMATORS[data.task][1]}")
     shared = [name for name in data.target_names if name in data.input_names]
     if horizon is None:
         return data, int(bool(shared))
@@ -178,7 +190,11 @@ def _name_wild_values(
     """Warn of each by its line. The estimator counts in the arrays that it was given."""
     own = {id(x): number for number, x in enumerate(data.inputs)}
     numbers = [own.get(id(x), number) for number, x in enumerate(parts.xs)]
-    found = [(data, numbers[wild.sequence], wild) for wild in estimator.wild_values_]
+    starts = (isinstance(parts, StreamSplit) and parts.pieces) or [(n, 0) for n in numbers]
+    found = [
+        (data, starts[wild.sequence][0], wild._replace(row=starts[wild.sequence][1] + wild.row))
+        for wild in estimator.wild_values_
+    ]
     before = 0 if test or parts.starts else len(parts.xs)
     found += [(test or data, before + wild.sequence, wild) for wild in trained.wild]
     cells: dict[str, None] = {}
@@ -198,7 +214,9 @@ def _name_wild_values(
 
 def _named(design: Design, data: Dataset) -> Design:
     """A design that knows how to find its columns in a file like this one."""
-    roles = (data.roles or Roles()).replace(inputs=data.input_names, targets=data.target_names)
+    roles = (data.roles or Roles()).replace(
+        inputs=data.input_names, targets=data.target_names * bool(data.targets)
+    )
 
     def renamed(channels: tuple[Channel, ...], names: list[str]) -> list[Channel]:
         pairs = zip(channels, ["", *names], names, strict=False)

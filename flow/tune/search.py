@@ -11,7 +11,8 @@ from typing import Any
 from bitpond.boards.catalog import find_board
 from bitpond.flow.manifest import digest
 from bitpond.flow.progress import Progress, silent
-from bitpond.flow.train.scoring import Trained, split
+from bitpond.flow.train.outcome import Trained
+from bitpond.flow.train.scoring import split
 from bitpond.flow.train.training import estimator_for, train, with_horizon
 from bitpond.host.dataset import Dataset
 from bitpond.model import InputError
@@ -105,7 +106,9 @@ def tune(
         training = pool.submit(
             train, data, test=test, test_share=test_share, horizon=horizon, **settings
         )
-        images = _plots().images(tried, front, best, {} if trials else space, bool(data.labels))
+        images = _plots().images(
+            tried, front, best, {} if trials else space, bool(data.labels or data.row_labels)
+        )
         trained = training.result()
     contents = {MODEL_FILE: (trained.design.model_dump_json() + "\n").encode()} | images
     write_files(folder, contents)

@@ -19,7 +19,7 @@ from joblib import cpu_count
 
 from bitpond.boards.catalog import Board
 from bitpond.boards.estimate import Estimate, estimate
-from bitpond.flow.train.scoring import Split
+from bitpond.flow.train.outcome import Split
 from bitpond.model import ClippingWarning, InputError, MissingExtra, ToolError
 
 from .space import Settings

@@ -51,10 +51,13 @@ def choose_roles(table: Table, choices: Choices, one_of_many: bool = False) -> A
     table, time, sequence, order = _arranged(table, choices, None, {*inputs, *targets})
     usual = label_column(table, None) if not targets else None
     several = bool(sequence) or one_of_many
-    label = usual if usual and several and _steady(table, order, usual) else None
-    if len(targets) == 1:
+    forecast, pooled = choices.task == "forecast", choices.task in ("classify", "label", "regress")
+    label = (
+        usual if usual and not forecast and (several or not _steady(table, order, usual)) else None
+    )
+    if len(targets) == 1 and not forecast:
         classes = table.kinds[targets[0]] == "text" or named(LABEL, targets[0])
-        if classes or (several and _steady(table, order, targets[0])):
+        if classes or pooled or (several and _steady(table, order, targets[0])):
             label, targets = targets[0], []
     if label in inputs:
         raise InputError(f"the label {label!r} cannot be an input too")
@@ -63,7 +66,7 @@ def choose_roles(table: Table, choices: Choices, one_of_many: bool = False) -> A
     if one_of_many:
         unused = {name: None if why == "constant" else why for name, why in unused.items()}
     if usual and not label:
-        unused[usual] = "a label for each row"
+        unused[usual] = "a label"
     inputs = inputs or _signals(table, unused)
     pairs = _pairs(table, [*inputs, *targets], choices.complex)
     inputs, targets = _side_by_side(inputs, pairs), _side_by_side(targets, pairs)
@@ -140,6 +143,8 @@ def roles_of(design: Design) -> Roles:
         sequence=filter(None, [settings.get("sequence_column")]),
     )
     inputs, targets = ([c.name for c in side] for side in (design.inputs, design.outputs))
+    if targets and design.core.ports.per_sequence:  # a sequence's number is read as a label is
+        return roles.replace(inputs=inputs, targets=(), label=targets[0])
     return roles.replace(inputs=inputs, targets=targets)
 
 

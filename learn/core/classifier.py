@@ -10,9 +10,9 @@ from bitpond.learn.pooled.grow import grow
 from bitpond.learn.pooled.scores import Scores
 from bitpond.learn.pooled.search import search
 from bitpond.learn.settings import LoopSettings, NetworkSettings, PooledSettings, Progress
-from bitpond.model import Classifier, DelayLoop, Reservoir
+from bitpond.model import Classifier, DelayLoop, Labeller, Reservoir
 from bitpond.model.base.spec import Ints, check_range
-from bitpond.model.core.classifier import MAX_STEP_BITS
+from bitpond.model.core.pooled import MAX_STEP_BITS
 from bitpond.model.core.reservoir_core import AnyReservoir
 from bitpond.model.stages.spec import STEP_FEATURE
 
@@ -26,17 +26,17 @@ DSP_BITS, LENGTH_MARGIN = 16, 4
 
 
 @dataclass(frozen=True)
-class ClassifierFit:
+class PooledFit:
     """A core, its error rate on held-out examples, and its scores' `temperature` for each row."""
 
-    core: Classifier
+    core: Classifier | Labeller
     error: float
     temperature: float
 
 
 def fit_classifier(
     examples: Examples, settings: PooledSettings, rng: np.random.Generator, progress: Progress
-) -> ClassifierFit:
+) -> PooledFit:
     """All of a classifier that lies between its input words and its decision."""
     classes = examples.targets.shape[1]
     if settings.reject:
@@ -57,7 +57,7 @@ def fit_classifier(
         temperature(scores.held_out, judged.targets, judged.weights),
     )
     error = np.mean((scores.held_out.argmax(axis=1) != labels)[labels < classes])
-    return ClassifierFit(core, float(error), heat * scale * STEP_FEATURE)
+    return PooledFit(core, float(error), heat * scale * STEP_FEATURE)
 
 
 def fit_pooled(

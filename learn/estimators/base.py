@@ -53,11 +53,18 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
 
     def _words(
-        self, sequences: list[Floats], labels: Ints | None = None
+        self, sequences: list[Floats], labels: Ints | None = None, runs: list[int] | None = None
     ) -> tuple[tuple[Channel, ...], list[Ints]]:
-        """Scales for some inputs, and their words. Wild values go, unless they mark a class."""
+        """Scales for some inputs, and their words. Wild values go, unless they mark a class.
+
+        The `labels` are those of the sequences, or else of `runs` of so many rows.
+        """
         x, lengths = np.concatenate(sequences), [len(sequence) for sequence in sequences]
-        wild = np.zeros(x.shape, bool) if self.keep_wild else wild_in_classes(x, lengths, labels)
+        wild = (
+            np.zeros(x.shape, bool)
+            if self.keep_wild
+            else wild_in_classes(x, runs or lengths, labels)
+        )
         self._note_wild(located("X", x, wild, lengths))
         x = held(x, wild)
         inputs = tuple(map(channel, self._input_names(x.shape[1]), x.T))
@@ -91,6 +98,8 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         known = cls().get_params()
         estimator = cls(**{k: v for k, v in design.settings.items() if k in known})
         estimator.design_ = design
+        if design.labels:
+            estimator.classes_ = np.array(design.labels)
         estimator.n_features_in_ = design.settings.get("columns", len(design.inputs))
         if design.settings.get("named_inputs"):
             estimator.feature_names_in_ = np.array([c.name for c in design.inputs], object)

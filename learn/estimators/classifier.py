@@ -67,7 +67,7 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
     @one_thread
     def fit(self, X: Any, y: Any, *, progress: Progress = lambda share: None) -> Self:
         """Learn from sequences and their labels."""
-        settings = pooled_settings(self._keywords())
+        settings = pooled_settings(self._keywords(), self.segments, self.reject)
         rng, sequences = self._rng(), self._signals(X, fitting=True)
         classes, numbers, weights = labels = as_labels(y, self.class_weight)
         if len(numbers) != len(sequences):
@@ -111,12 +111,6 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         if is_sequence_list(X):
             return states
         return states.reshape(np.asarray(X).shape[0], -1, states.shape[1]).mean(axis=1)
-
-    @classmethod
-    def from_design(cls, design: Design) -> Self:
-        estimator = super().from_design(design)
-        estimator.classes_ = np.array(design.labels)
-        return estimator
 
     def _signals(self, X: Any, *, fitting: bool = False) -> list[Floats]:
         if is_sequence_list(X):

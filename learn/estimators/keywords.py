@@ -21,7 +21,7 @@ from bitpond.learn.settings import (
 )
 from bitpond.model import Fixed, InputError, Stdp, Stochastic
 from bitpond.model.base.spec import check_choice, check_count, check_range
-from bitpond.model.core.classifier import MAX_SEGMENTS
+from bitpond.model.core.pooled import MAX_SEGMENTS
 from bitpond.model.network.arithmetic import Arithmetic
 from bitpond.model.network.spec import MAX_FAN_IN, MAX_NEURONS
 from bitpond.model.readout.spec import MAX_GATE_NODES
@@ -37,6 +37,7 @@ RANDOM_WIRING_SETTINGS = (
     *("spectral_radius", "input_scaling", "bias_scaling", "leak", "activation"),
     *("intrinsic_plasticity", "decorrelate"),
 )
+FORECASTER_SETTINGS = ("washout", "ridge", "noise", "experts", "slow_features", "stdp", "online")
 LEARNING_PENALTY = 1e-4
 """LMS is stirred up by large weights that cancel, and so are changing synapses."""
 
@@ -89,15 +90,17 @@ def readout_settings(k: Keywords) -> ReadoutSettings:
     return ReadoutSettings(penalty, LMS_HEADROOM if k["online"] else 0, experts, slow_features)
 
 
-def pooled_settings(k: Keywords) -> PooledSettings:
-    """A classifier's settings. Those that only a random reservoir has ask for one."""
+def pooled_settings(k: Keywords, segments: int | None, reject: float = 0) -> PooledSettings:
+    """Those of a core that pools. Settings that only a random reservoir has ask for one."""
+    if unused := list(k.changed(FORECASTER_SETTINGS)):
+        raise InputError(f"{unused[0]} does not apply to a number for each sequence")
     random = k.changed([*RANDOM_WIRING_SETTINGS, "fan_in", "embedding", "stream_noise"])
     reservoir = reservoir_settings(k, loop_width=10, can_grow=not random)
-    if k["segments"] is not None:
-        check_count("segments", k["segments"], 1, MAX_SEGMENTS)
-    check_range("reject", k["reject"], 0, 0.5)
-    searched = frozenset(name for name in RANDOM_WIRING_SETTINGS if k[name] is None)
-    return PooledSettings(reservoir, k["segments"], searched, k["reject"])
+    if segments is not None:
+        check_count("segments", segments, 1, MAX_SEGMENTS)
+    check_range("reject", reject, 0, 0.5)
+    searched = frozenset({"input_scaling", "leak", "activation"} - set(random))
+    return PooledSettings(reservoir, segments, searched, reject)
 
 
 def reservoir_settings(

@@ -8,7 +8,7 @@ from sklearn.utils.validation import column_or_1d
 
 from bitpond.model import InputError
 from bitpond.model.base.spec import Floats, Ints, check_range
-from bitpond.model.core.classifier import MAX_CLASSES
+from bitpond.model.core.pooled import MAX_CLASSES
 
 
 class Labels(NamedTuple):

@@ -1,6 +1,7 @@
 """`ReservoirRegressor`: from a time series to a forecasting design."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -9,21 +10,38 @@ from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from bitpond.learn.core.forecaster import fit_forecaster, refit_closed, refit_readout
+from bitpond.learn.core.sequence_regressor import fit_sequence_regressor
 from bitpond.learn.readout.fit import ReadoutFit
 from bitpond.learn.readout.online import Rls, lms_for, rescaled
 from bitpond.learn.settings import Progress
 from bitpond.learn.stages.scaling import Scaling, choose_scaling, readout_targets
 from bitpond.learn.stages.wild_values import held, located, tainted, wild_in_series
-from bitpond.learn.training_set import TrainingSet, batches, hold_out, past_washout, usual_washout
-from bitpond.model import Backend, Design, Forecaster, InputError, Mark, Readout, Stdp
+from bitpond.learn.training_set import (
+    MIN_ROWS,
+    TrainingSet,
+    batches,
+    hold_out,
+    past_washout,
+    usual_washout,
+)
+from bitpond.model import (
+    Backend,
+    Design,
+    Forecaster,
+    InputError,
+    Mark,
+    Readout,
+    SequenceRegressor,
+    Stdp,
+)
 from bitpond.model.base.signals import is_complex, is_sequence_list
 from bitpond.model.base.spec import Flags, Floats, check_count, check_range
 from bitpond.model.core.classifier import sequence_marks
 from bitpond.model.design import as_parts, in_pairs
 
 from .base import ReservoirEstimator, one_thread, shaped_like
-from .keywords import forecaster_settings, readout_settings
-from .targets import Targets, as_targets, parts_of
+from .keywords import forecaster_settings, pooled_settings, readout_settings
+from .targets import Targets, as_targets, one_each, parts_of
 
 RECENT_ROWS = 20_000
 
@@ -34,7 +52,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
     `predict` returns exactly what the chip does. docs/python.md lists the settings.
     """
 
-    core_type = Forecaster
+    core_type = Forecaster | SequenceRegressor
     _rls: Rls | None = None
     _stream: Backend | None = None
     _recent: TrainingSet | None = None
@@ -86,7 +104,10 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         """Learn from one series, or from lists of sequences that each start from reset.
 
         Where `y` is a masked array, the rows with a masked target are neither fitted nor judged.
+        A list of sequences may instead have one number each.
         """
+        if is_sequence_list(X) and one_each(y, X):
+            return self._fit_sequences(X, y, progress)
         settings, rng = forecaster_settings(self._keywords()), self._rng()
         training, scaling, targets = self.training_set(X, y, rng)
         if self.online and any(h > 1 for _, h in scaling.leads.values()):
@@ -188,6 +209,8 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         An online readout learns from each row of `y` after it has predicted that row.
         """
         xs, taught = self._signals(X), dict[str, Any]()
+        if self._core.ports.per_sequence:
+            return self._like_targets(self.design_.predict(xs, on))
         if y is not None:
             targets = as_targets(y, xs, is_sequence_list(X))
             taught["targets"] = targets.values
@@ -206,6 +229,8 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R squared, over the steps of each sequence that follow its washout."""
         xs = self._signals(X)
+        if self._core.ports.per_sequence:
+            return float(r2_score(y, self.predict(X), sample_weight=sample_weight))
         targets = as_targets(y, xs, is_sequence_list(X))
         counted = ~targets.missing & np.concatenate(
             [np.arange(len(x)) >= min(self.washout_for([x]), len(x) // 2) for x in xs]
@@ -229,9 +254,26 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
             raise AttributeError("this design's file does not record its ridge_: `refit` sets it")
         return np.array(self.design_.settings["penalties"])
 
+    def _fit_sequences(self, X: Any, y: Any, progress: Progress) -> Self:
+        settings, xs = pooled_settings(self._keywords(), segments=1), self._signals(X, fitting=True)
+        values, missing, names, flat, _ = as_targets(y, [np.empty((len(xs), 1))], listed=False)
+        if (count := int((~missing).sum())) < MIN_ROWS:
+            raise InputError(f"too little data: {count} sequence(s) have a number to learn")
+        inputs, rows = self._words(xs)
+        core, outputs = fit_sequence_regressor(
+            list(compress(rows, ~missing)), values[~missing], names, settings, self._rng(), progress
+        )
+        notes = self._settings(len(inputs)) | {"flat_targets": flat}
+        self.design_ = Design(inputs=inputs, outputs=outputs, settings=notes, core=core)
+        return self
+
     def _examples(self, X: Any, y: Any, *, fitting: bool = False) -> tuple[list[Floats], Targets]:
         """Inputs and targets to learn from. The rows that a wild value spoils count as missing."""
         xs = self._signals(X, fitting=fitting)
+        if not fitting and self._core.ports.per_sequence:
+            raise InputError(
+                "a design that gives a number for each sequence can only be fitted anew"
+            )
         targets = as_targets(y, xs, is_sequence_list(X))
         if self.keep_wild:
             self._note_wild([])

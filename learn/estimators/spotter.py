@@ -44,7 +44,7 @@ class ReservoirSpotter(ReservoirClassifier):
         progress: Progress = lambda share: None,
     ) -> Self:
         """Learn from a list of recordings with one word each, and from noisy copies of them."""
-        settings, rng = pooled_settings(self._keywords()), self._rng()
+        settings, rng = pooled_settings(self._keywords(), self.segments, self.reject), self._rng()
         if settings.reject:
             raise InputError("reject does not apply to words, which always have a class for none")
         recordings = [sound[:, 0] for sound in self._signals(X, fitting=True)]

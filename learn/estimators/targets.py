@@ -1,6 +1,7 @@
 """Users' targets, checked against their inputs."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sized
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -58,3 +59,11 @@ def parts_of(names: list[str]) -> list[str]:
 def _array(values: Any) -> Any:
     """A frame keeps its names, for messages."""
     return values if hasattr(values, "ndim") else np.asarray(values)
+
+
+def one_each(y: Any, sequences: Any) -> bool:
+    """Whether there is one number for each of some sequences, and not one for each row."""
+    if not isinstance(y, Sized) or not 0 < len(y) == len(sequences):
+        return False
+    first = np.asarray(cast(Any, y)[:1])
+    return first.ndim == 1 or (first.shape == (1, 1) and all(len(x) > 1 for x in sequences))

@@ -4,8 +4,9 @@ import numpy as np
 
 from bitpond.model import Mark
 from bitpond.model.base.spec import Floats, Ints
-from bitpond.model.core.classifier import MAX_STEP_BITS, sequence_marks
+from bitpond.model.core.classifier import sequence_marks
 from bitpond.model.core.kernel import Pool, reservoir_states
+from bitpond.model.core.pooled import MAX_STEP_BITS
 from bitpond.model.core.reservoir_core import AnyReservoir
 from bitpond.model.stages.spec import STEP_FEATURE
 

@@ -15,12 +15,10 @@ from bitpond.model.network.kernel import advance, clear
 from bitpond.model.network.plan import Plan, plan
 from bitpond.model.ports import Mark, Trace
 from bitpond.model.readout.kernel import adapt_readout
-from bitpond.model.stages.reference import with_winner
 from bitpond.model.stages.spec import POOLED_BITS, STEP_FEATURE
 from bitpond.model.stdp.kernel import adapt_synapses, forget, spiking
 
 from .backend import Backend
-from .classifier import Classifier
 from .forecaster import Forecaster
 from .reservoir_core import AnyReservoir
 
@@ -244,27 +242,6 @@ def _pool(
             _clear(p)
             segment[0], ended = 0, ended + 1
         start = end
-
-
-class ClassifierModel(Backend):
-    """The bit-exact model of a `Classifier`."""
-
-    def __init__(self, core: Classifier) -> None:
-        super().__init__(core.ports)
-        self._pool = Pool(core.reservoir, core.segments, core.step_bits)
-        self._core = core
-        self._weights = np.hstack(list(core.weights))
-
-    def reset(self) -> None:
-        self._pool.reset()
-
-    def learnt(self) -> Classifier:
-        return self._core
-
-    def _run(self, rows: Ints, marks: Ints, states: bool) -> Trace:
-        pooled, recorded = self._pool.run(rows, marks, states)
-        scores = pooled @ self._weights.T
-        return Trace(with_winner(scores), recorded)
 
 
 def reservoir_states(reservoir: AnyReservoir, rows: Ints, marks: Ints) -> Ints:

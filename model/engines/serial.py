@@ -5,13 +5,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bitpond.model.base.spec import Ints
-from bitpond.model.core.classifier import Classifier
+from bitpond.model.core.classifier import SequenceRegressor
 from bitpond.model.core.forecaster import Forecaster
+from bitpond.model.core.pooled import Pooled
 from bitpond.model.core.reservoir_core import ReservoirCore
 from bitpond.model.delay.spec import DelayLoop
 from bitpond.model.network.arithmetic import Fixed, Stochastic
 from bitpond.model.readout.spec import BIAS_FEATURES, RESIDUE_BITS, SHIFT_BITS, WEIGHT_BITS
-from bitpond.model.stages.spec import NONE, POOLED_BITS
+from bitpond.model.stages.spec import NONE
 
 from .engine import Engine
 from .footprint import Footprint
@@ -135,14 +136,22 @@ class SerialForecaster(Serial[Forecaster]):
         return super().footprint() + Footprint(cells, 1 + bool(core.lms), activity)
 
 
-class SerialClassifier(Serial[Classifier]):
-    """The class weights are in RAM too."""
+class SerialPooled(Serial[Pooled]):
+    """The weights of the pooled states are in RAM too."""
+
+    @property
+    def passes(self) -> int:
+        every = self.ports.rows_per_output
+        return 1 if isinstance(every, str) else 1 + -(-self.core.scores // every)
+
+    def slowest_row(self) -> int:
+        return super().slowest_row() + 4 * self.core.score_bits * self.core.scores
 
     @property
     def scores_in_logic(self) -> bool:
         """Earlier segments' scores would take four block RAMs, which fixed point cannot spare."""
         network = self.core.network
-        return bool(network and isinstance(network.arithmetic, Fixed) and self.core.classes <= 16)
+        return bool(network and isinstance(network.arithmetic, Fixed) and self.core.scores <= 16)
 
     def regions(self) -> dict[str, Region]:
         scores = Region({"weight": (self.core.weight_bits, self.core.weights.ravel())})
@@ -153,10 +162,12 @@ class SerialClassifier(Serial[Classifier]):
 
     def footprint(self) -> Footprint:
         core = self.core
-        sums = ((POOLED_BITS + core.step_bits, core.reservoir.nodes + 1),)
-        own = Footprint(560, 1 + (sums[0][0] > 16), sums)
+        sums = ((core.sum_bits, core.reservoir.nodes + 1),)
+        own = Footprint(
+            620 + 150 * isinstance(core, SequenceRegressor), 1 + (core.sum_bits > 16), sums
+        )
         if core.segments > 1 and self.scores_in_logic:
-            own += Footprint(1.8 * core.score_bits * core.classes)
+            own += Footprint(1.8 * core.score_bits * core.scores)
         elif core.segments > 1:
-            own += Footprint(memories=((core.score_bits, core.classes),))
+            own += Footprint(memories=((core.score_bits, core.scores),))
         return super().footprint() + own

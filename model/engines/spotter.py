@@ -9,7 +9,7 @@ from .engine import Engine
 from .footprint import Footprint
 from .frame import FrameClassifier
 from .memory import Region, address_bits
-from .serial import SerialClassifier
+from .serial import SerialPooled
 
 FINDER_CELLS = 480
 SWEEP_CLOCKS, REPLAY_CLOCKS = 5, 6
@@ -21,7 +21,7 @@ class SerialSpotter(Engine[Spotter]):
 
     def __init__(self, core: Spotter, lanes: int | None = None) -> None:
         inner = core.classifier
-        engine = FrameClassifier if FrameClassifier.runs(inner) else SerialClassifier
+        engine = FrameClassifier if FrameClassifier.runs(inner) else SerialPooled
         self.classifier: Engine[Any] = engine(inner, lanes)
         super().__init__(core, self.classifier.lanes)
 

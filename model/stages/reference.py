@@ -4,6 +4,7 @@ Training uses these, and the compiled model is tested against them.
 """
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,9 +21,11 @@ from .spec import (
     Differencing,
     Envelopes,
     FreeRun,
+    Hysteresis,
     InputStage,
     OutputFeedback,
     Pooling,
+    Smoothing,
 )
 
 
@@ -89,6 +92,22 @@ def pooled(stage: Pooling, states: Ints, marks: Ints) -> Ints:
     segments = np.minimum(ends.cumsum() - ends, stage.segments - 1)
     parts = (features[segments == s][: 1 << stage.step_bits] for s in range(stage.segments))
     return np.array([part.sum(axis=0) for part in parts])
+
+
+def smoothed(stage: Smoothing, states: Ints) -> Ints:
+    """[row, node]: the sums after each row of one sequence, with the step's constant as a last."""
+    sums = [np.zeros(states.shape[1] + 1, np.int64)]
+    for row in states >> STATE_BITS - POOLED_BITS:
+        sums.append(sums[-1] + np.r_[row, STEP_FEATURE] - (sums[-1] >> stage.bits))
+    return np.array(sums[1:])
+
+
+def favoured(stage: Hysteresis, scores: Ints) -> Ints:
+    """One sequence's rows of scores, as `Hysteresis` passes them on."""
+    scores = scores.copy()
+    for before, row in pairwise(scores):
+        row[before.argmax()] += stage.margin
+    return scores
 
 
 def with_winner(scores: Ints) -> Ints:

@@ -61,6 +61,25 @@ class Pooling:
 
 
 @dataclass(frozen=True)
+class Smoothing:
+    """Leaky sums: each step adds a state, and takes off the old sum shifted right by `bits`."""
+
+    bits: int
+
+
+@dataclass(frozen=True)
+class Hysteresis:
+    """The class that won last in this sequence has `margin` added to its score."""
+
+    margin: int
+
+
+@dataclass(frozen=True)
+class Mean:
+    """Each score over the number of steps that were pooled, rounded down."""
+
+
+@dataclass(frozen=True)
 class ArgMax:
     """After so many scores, the number of the first best one."""
 
@@ -68,4 +87,4 @@ class ArgMax:
 
 
 InputStage: TypeAlias = FreeRun | Differencing | Envelopes | OutputFeedback
-OutputStage: TypeAlias = Anchors | Pooling | ArgMax
+OutputStage: TypeAlias = Anchors | Pooling | Smoothing | Hysteresis | Mean | ArgMax

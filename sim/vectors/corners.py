@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bitpond.model import (
-    Classifier,
     Core,
     DelayLoop,
     Dense,
     Forecaster,
+    Labeller,
     Mark,
     PllMatcherCore,
     PllMemoryCore,
@@ -21,7 +21,7 @@ from bitpond.model import (
     engine_of,
 )
 from bitpond.model.base.spec import Ints, signed_range
-from bitpond.model.core.classifier import sequence_marks
+from bitpond.model.core.classifier import Summed, sequence_marks
 from bitpond.model.core.reservoir_core import ReservoirCore
 from bitpond.model.delay.spec import LAG_FRACTION, LOOK_BACK
 from bitpond.model.pll.memory import VERDICT
@@ -70,7 +70,7 @@ def _forecaster(core: Forecaster) -> Iterator[Corner]:
 
 
 @corners.register
-def _classifier(core: Classifier) -> Iterator[Corner]:
+def _summed(core: Summed) -> Iterator[Corner]:
     yield _memory(core)
     cuts = core.segments + 1
     yield Corner("every segment", _noise(core, 2 * cuts), sequence_marks([2 * cuts], cuts))
@@ -103,6 +103,16 @@ def _spotter(core: Spotter) -> Iterator[Corner]:
         *(np.full(max(1, f.shortest - less), f.contrast + 4) for less in range(4)),
     )
     yield corner("the longest word", loud + rng.uniform(0, 8, f.window))
+
+
+@corners.register
+def _labeller(core: Labeller) -> Iterator[Corner]:
+    yield _memory(core)
+    count = 3 * core.every + 1
+    yield Corner("answers one after another", _noise(core, count), sequence_marks([count]))
+    count = 8 << core.smoothing_bits
+    rows = np.broadcast_to(np.int32(LOW), (count, core.ports.input_words))
+    yield Corner("sums that have settled", rows, sequence_marks([count]))
 
 
 @corners.register

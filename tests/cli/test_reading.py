@@ -149,7 +149,7 @@ def test_labels_that_are_numbers_give_a_result_or_a_message(bitpond):
         ["0.5", "0"],
         ["1.5", "1"],
     ]
-    assert "one number for each sequence" in bitpond(f"train d.csv {SMALL} --target wear").error()
+    assert "wear of each sequence" in bitpond(f"train d.csv {SMALL} --target wear").out
 
 
 def test_an_equaliser_of_complex_signals_with_a_decision_delay(bitpond):

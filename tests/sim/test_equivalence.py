@@ -202,7 +202,9 @@ def test_tied_scores_go_to_the_first_class(core):
     assert_equivalent(core, compiled(core), 50)
 
 
-@pytest.mark.parametrize("name", ["stochastic", "refined", "classifier", "delay", "pll_memory"])
+@pytest.mark.parametrize(
+    "name", ["stochastic", "refined", "classifier", "labeller", "delay", "pll_memory"]
+)
 def test_a_reset_in_any_clock_of_a_stalled_run_leaves_nothing_behind(name):
     core = CORES[name]()
     simulation, (rows, marks) = (

@@ -19,12 +19,14 @@ from bitpond.model import (
     Fixed,
     Forecaster,
     Gate,
+    Labeller,
     Lms,
     Meaning,
     PllMatcherCore,
     PllMemoryCore,
     Readout,
     Reservoir,
+    SequenceRegressor,
     Spotter,
     Stdp,
     Stochastic,
@@ -139,6 +141,18 @@ def random_classifier(seed, classes=3, segments=2, weight_bits=8, step_bits=19, 
     )
 
 
+def random_labeller(seed, smoothing_bits=2, every=3, classes=3, **options):
+    fields = dict(random_classifier(seed, classes, segments=1, **options))
+    shared = {name: fields[name] for name in ("reservoir", "weights", "weight_bits")}
+    return Labeller(**shared, smoothing_bits=smoothing_bits, margin=90_000, every=every)
+
+
+def random_sequence_regressor(seed, outputs=2, **options):
+    fields = dict(random_classifier(seed, 2, segments=1, **options))
+    fields |= {"kind": "sequence_regressor", "weights": fields["weights"][:, :outputs]}
+    return SequenceRegressor(**fields)
+
+
 NOISY = Stochastic(length=16, noisy=True)
 BUSY_RULE = Stdp(rate=0.5, window=5, depression=0.8)
 
@@ -221,7 +235,7 @@ def design_of(core):
     ports = core.ports
     inputs = channels("in", ports.input_words - core.target_words)
     if ports.meaning in (Meaning.CLASS, Meaning.WORD):
-        return Design(core=core, inputs=inputs, labels=list("abcdefgh")[: core.classes])
+        return Design(core=core, inputs=inputs, labels=list("abcdefgh")[: core.weights.shape[1]])
     return Design(core=core, inputs=inputs, outputs=channels("out", ports.output_words))
 
 
@@ -235,6 +249,8 @@ CORES = {
     "refined_fixed": lambda: random_forecaster(13, arithmetic=Fixed(), derived=1, **REFINED),
     "conditioned": lambda: random_forecaster(14, channels=3).replace(conditioning=CONDITIONING),
     "classifier": lambda: random_classifier(4),
+    "labeller": lambda: random_labeller(14, lag=4),
+    "sequence_regressor": lambda: random_sequence_regressor(15, weight_bits=16, step_bits=6),
     "learner": lambda: learning(random_forecaster(5), lms=True, stdp=True),
     "mixture": lambda: random_forecaster(7, gate_nodes=2, arithmetic=NOISY),
     "delay": lambda: random_delay_classifier(8),

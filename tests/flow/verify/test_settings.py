@@ -31,6 +31,8 @@ from bitpond.sim.vectors import LONG_CORNERS, mean_clocks, stimulus, vectors
 UNCHANGEABLE = {
     "Classifier.weight_bits": "only bounds the weights",
     "Spotter.weight_bits": "only bounds the weights",
+    "Labeller.weight_bits": "only bounds the weights",
+    "SequenceRegressor.weight_bits": "only bounds the weights",
     "Reservoir.channels": "sets the shape of other fields",
     "DelayLoop.channels": "is the number of input words",
     "DelayLoop.width": "sets the length of the table",

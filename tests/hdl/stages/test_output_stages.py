@@ -1,14 +1,17 @@
-"""Pooling and arg-max, alone, against their references."""
+"""Pooling, the mean and arg-max, alone, against their references."""
+
+from itertools import product
 
 import numpy as np
 import pytest
-from amaranth import signed
+from amaranth import signed, unsigned
 from amaranth.sim import Simulator
 
 from bitpond.hdl.stages.argmax import ArgMaxHardware
+from bitpond.hdl.stages.mean import MeanHardware
 from bitpond.hdl.stages.pooling import PoolingHardware
 from bitpond.model.stages import reference
-from bitpond.model.stages.spec import ArgMax, Pooling
+from bitpond.model.stages.spec import ArgMax, Pooling, Smoothing
 
 
 def simulate(stage, bench):
@@ -18,8 +21,9 @@ def simulate(stage, bench):
     simulator.run()
 
 
-def test_pooling_sums_each_segment_up_to_its_limit():
-    stage, rng = PoolingHardware(spec := Pooling(1, 2), 5), np.random.default_rng(0)
+@pytest.mark.parametrize("spec", [Pooling(1, 2), Smoothing(2), Smoothing(0)])
+def test_pooling_sums_each_segment_up_to_its_limit_or_with_a_leak(spec):
+    stage, rng = PoolingHardware(spec, 5), np.random.default_rng(0)
 
     async def bench(ctx):
         for length in (3, 6, 1):
@@ -36,7 +40,13 @@ def test_pooling_sums_each_segment_up_to_its_limit():
                 await ctx.tick()
                 sums.append(ctx.get(stage.o.data))
             ctx.set(stage.scan, 0)
-            assert [sums] == reference.pooled(spec, states, np.zeros(length, int)).tolist()
+            ctx.set(stage.clear, 1)
+            await ctx.tick()
+            ctx.set(stage.clear, 0)
+            if isinstance(spec, Pooling):
+                assert [sums] == reference.pooled(spec, states, np.zeros(length, int)).tolist()
+            else:
+                assert sums == reference.smoothed(spec, states)[-1].tolist()
 
     simulate(stage, bench)
 
@@ -55,5 +65,19 @@ def test_arg_max_names_the_first_best(slow):
                     ctx.set(stage.i.valid, valid)
                     await ctx.tick()
             assert (ctx.get(stage.winner), ctx.get(stage.best)) == (winner, max(scores))
+
+    simulate(stage, bench)
+
+
+def test_the_mean_rounds_down():
+    stage = MeanHardware(signed(6), unsigned(3))
+
+    async def bench(ctx):
+        ctx.set(stage.o.ready, 1)
+        ctx.set(stage.i.valid, 1)
+        for total, steps in product([-32, -31, -7, -1, 0, 1, 14, 31], range(1, 8)):
+            ctx.set(stage.i.p, total)
+            ctx.set(stage.steps, steps)
+            assert await ctx.tick().sample(stage.o.p).until(stage.o.valid) == (total // steps,)
 
     simulate(stage, bench)
