@@ -6,6 +6,7 @@ from typing import Any
 from bitpond.model import Core, Engine, engine_of
 from bitpond.model.engines.conditioned import Conditioned
 from bitpond.model.engines.dense import SerialDense
+from bitpond.model.engines.detector import SerialDetector
 from bitpond.model.engines.frame import FrameClassifier
 from bitpond.model.engines.parallel.engine import ParallelForecaster
 from bitpond.model.engines.pll import SerialPllMatcher, SerialPllMemory
@@ -15,6 +16,7 @@ from bitpond.model.engines.spotter import SerialSpotter
 from .core import CoreHardware
 from .dense import DenseHardware
 from .engines.conditioned import ConditionedHardware
+from .engines.detector import DetectorHardware
 from .engines.forecaster import ForecasterHardware
 from .engines.frame import FrameHardware
 from .engines.parallel.forecaster import ParallelHardware
@@ -28,6 +30,7 @@ COMPONENTS: dict[type[Engine[Any]], Callable[[Any], CoreHardware]] = {
     ParallelForecaster: ParallelHardware,
     SerialPooled: PooledHardware,
     FrameClassifier: FrameHardware,
+    SerialDetector: DetectorHardware,
     SerialDense: DenseHardware,
     SerialPllMemory: PllMemoryHardware,
     SerialPllMatcher: PllMatcherHardware,

@@ -10,6 +10,7 @@ from .datasets import mackey_glass, narma10
 from .diagnostics.diagnosis import diagnose
 from .diagnostics.memory import memory_capacity
 from .estimators.classifier import ReservoirClassifier
+from .estimators.detector import ReservoirDetector
 from .estimators.evolution import evolve
 from .estimators.labeller import ReservoirLabeller
 from .estimators.regressor import ReservoirRegressor
@@ -22,6 +23,7 @@ __all__ = [
     "PLLMatcher",
     "PLLMemory",
     "ReservoirClassifier",
+    "ReservoirDetector",
     "ReservoirLabeller",
     "ReservoirRegressor",
     "ReservoirSpotter",
@@ -51,6 +53,7 @@ def estimator_of(design: Design) -> Any:
         ReservoirClassifier,
         ReservoirSpotter,
         ReservoirLabeller,
+        ReservoirDetector,
         PLLMemory,
         PLLMatcher,
     ):

@@ -24,12 +24,13 @@ from .kinds import engine_of
 from .network.arithmetic import Fixed, Stochastic
 from .network.matrices import from_matrices, spectral_radius
 from .network.spec import Reservoir
+from .novelty.spec import Alarm, Detector, Monitor
 from .pll.matcher import PllMatcherCore
 from .pll.memory import PllMemoryCore
 from .ports import Mark, Meaning, Ports, Trace
 from .readout.spec import Gate, Lms, Readout
 from .roles import Roles
-from .stages.conditioning import Codes, Decimation
+from .stages.conditioning import Codes, Decimation, Limits
 from .stages.sound.spec import FilterBank, WordFinder
 from .stdp.spec import Stdp
 from .stdp.synapse import Synapse
@@ -38,6 +39,7 @@ DelayClassifier = Classifier
 """A classifier whose reservoir is a `DelayLoop`."""
 
 __all__ = [
+    "Alarm",
     "Backend",
     "BitpondError",
     "Channel",
@@ -52,6 +54,7 @@ __all__ = [
     "DelayLoop",
     "Dense",
     "Design",
+    "Detector",
     "Engine",
     "FilterBank",
     "Fixed",
@@ -59,12 +62,14 @@ __all__ = [
     "Gate",
     "InputError",
     "Labeller",
+    "Limits",
     "LinkError",
     "Lms",
     "Mark",
     "Meaning",
     "Microphone",
     "MissingExtra",
+    "Monitor",
     "Pixels",
     "PllMatcherCore",
     "PllMemoryCore",

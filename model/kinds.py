@@ -17,12 +17,14 @@ from .core.spotter import Spotter
 from .dense.spec import Dense
 from .engines.conditioned import Conditioned
 from .engines.dense import SerialDense
+from .engines.detector import SerialDetector
 from .engines.engine import Engine
 from .engines.frame import FrameClassifier
 from .engines.parallel.engine import ParallelForecaster
 from .engines.pll import SerialPllMatcher, SerialPllMemory
 from .engines.serial import SerialForecaster, SerialPooled
 from .engines.spotter import SerialSpotter
+from .novelty.spec import Detector
 from .pll.matcher import PllMatcherCore
 from .pll.memory import PllMemoryCore
 
@@ -42,6 +44,7 @@ KINDS: dict[type[Core], Kind] = {
     SequenceRegressor: Kind("core.pooled_kernel:SequenceModel", [SerialPooled]),
     Labeller: Kind("core.pooled_kernel:LabellerModel", [SerialPooled]),
     Spotter: Kind("core.spotter_model:SpotterModel", [SerialSpotter]),
+    Detector: Kind("novelty.kernel:DetectorModel", [SerialDetector]),
     Dense: Kind("dense.kernel:DenseModel", [SerialDense]),
     PllMemoryCore: Kind("pll.kernel:PllMemoryModel", [SerialPllMemory]),
     PllMatcherCore: Kind("pll.kernel:PllMatcherModel", [SerialPllMatcher]),
@@ -52,6 +55,7 @@ AnyCore: TypeAlias = Annotated[
     | SequenceRegressor
     | Labeller
     | Spotter
+    | Detector
     | Dense
     | PllMemoryCore
     | PllMatcherCore,

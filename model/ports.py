@@ -31,6 +31,7 @@ class Meaning(Enum):
     """What the words of an output row stand for."""
 
     VALUES = "a value for each output"
+    ALARM = "a score, and then 1 to raise the alarm or else 0"
     CLASS = "a score for each class, and then the number of the first best one"
     WORD = "how many steps ago a word began and ended, if one is reported, and then as for CLASS"
 

@@ -9,15 +9,17 @@ from bitpond.hdl.core import CoreHardware, feed
 from bitpond.hdl.stages.codes import CodesHardware
 from bitpond.hdl.stages.conditioner import ConditionerHardware
 from bitpond.hdl.stages.decimation import DecimationHardware
+from bitpond.hdl.stages.limits import LimitsHardware
 from bitpond.hdl.stages.sound.filter_bank import FilterBankHardware
 from bitpond.model.engines.conditioned import Conditioned
 from bitpond.model.engines.memory import WORD_BITS
 from bitpond.model.stages.conditioner import Conditioner
-from bitpond.model.stages.conditioning import Codes, Decimation
+from bitpond.model.stages.conditioning import Codes, Decimation, Limits
 from bitpond.model.stages.sound.spec import FilterBank
 
 CONDITIONERS: dict[type[Conditioner], type[ConditionerHardware]] = {
     Codes: CodesHardware,
+    Limits: LimitsHardware,
     Decimation: DecimationHardware,
     FilterBank: FilterBankHardware,
 }

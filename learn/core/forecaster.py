@@ -103,10 +103,10 @@ def refit_readout(
 
 def refit_closed(core: Forecaster, training: TrainingSet, settings: ReadoutSettings) -> Readout:
     """The same for a core whose states depend on its readout, as its output is fed back."""
-    rows = reference.before(core.before, training.rows, training.marks)[:, :-1]
+    rows = reference.before(core.before, core.words_of(training.rows), training.marks)[:, :-1]
     lead_in = len(rows) if len(rows) < MOST_ROWS else MAX_LAG
     data = Windows.of(replace(training, rows=rows), lead_in, MOST_ROWS)
-    return refitted(core.replace(differenced=()), data, settings.penalty or 0)
+    return refitted(core.bare.replace(differenced=()), data, settings.penalty or 0)
 
 
 def _grown_network(

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, wraps
 from numbers import Real
 from pathlib import Path
@@ -13,12 +14,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
+from bitpond.learn.stages.conditioning import Intake, declared
 from bitpond.learn.stages.scaling import channel
 from bitpond.learn.stages.wild_values import WildValue, held, located, wild_in_classes
-from bitpond.model import Channel, Design, InputError, WildValueWarning, spectral_radius
+from bitpond.model import Design, InputError, WildValueWarning, spectral_radius
 from bitpond.model.base.signals import as_sequences, is_complex, is_sequence_list
 from bitpond.model.base.spec import Floats, Ints, Spec, check_count, check_range
-from bitpond.model.design import to_words
 from bitpond.model.network.spec import MAX_CHANNELS
 
 from .keywords import Keywords
@@ -52,10 +53,14 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 stacklevel=4,
             )
 
-    def _words(
-        self, sequences: list[Floats], labels: Ints | None = None, runs: list[int] | None = None
-    ) -> tuple[tuple[Channel, ...], list[Ints]]:
-        """Scales for some inputs, and their words. Wild values go, unless they mark a class.
+    def _intake(
+        self,
+        sequences: list[Floats],
+        labels: Ints | None = None,
+        runs: list[int] | None = None,
+        headroom: float = 1.0,
+    ) -> tuple[Intake, Floats]:
+        """Scales for inputs, and those end to end. Wild values go, unless they mark a class.
 
         The `labels` are those of the sequences, or else of `runs` of so many rows.
         """
@@ -66,15 +71,25 @@ class ReservoirEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             else wild_in_classes(x, runs or lengths, labels)
         )
         self._note_wild(located("X", x, wild, lengths))
-        x = held(x, wild)
-        inputs = tuple(map(channel, self._input_names(x.shape[1]), x.T))
-        return inputs, shaped_like(sequences, sequences, to_words(x, inputs, 16)[0])
+        x, names = held(x, wild), self._input_names(x.shape[1])
+        chosen = tuple(channel(name, x[:, c], headroom) for c, name in enumerate(names))
+        return Intake.of(chosen, declared(getattr(self, "ranges", None), names, x)), x
+
+    def _words(
+        self, sequences: list[Floats], labels: Ints | None = None, runs: list[int] | None = None
+    ) -> tuple[Intake, list[Ints]]:
+        """The same with any decimation, and the steps that it makes of each sequence."""
+        intake, x = self._intake(sequences, labels, runs)
+        intake = intake.decimated(getattr(self, "decimate", 1))
+        steps, marks = intake.steps(x, [len(sequence) for sequence in sequences])
+        return intake, np.split(steps, np.flatnonzero(marks)[:-1] + 1)
 
     def transform(self, X: Any) -> Any:
         """The neurons' states after each step, as 16-bit integers in which 32,768 stands for 1."""
         sequences = self._signals(X)
-        core = self.design_.core
-        states = core.model().run(*self.design_.encode(sequences), states=True).states
+        core, (rows, marks) = self.design_.core, self.design_.encode(sequences)
+        steps = replace(core.ports, rows_per_output=core.ports.rows_per_step)
+        states = steps.held(core.model().run(rows, marks, states=True).states, marks)
         return shaped_like(X, sequences, states[:, core.input_states :])
 
     def save(self, path: Path | str) -> None:

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from bitpond.learn.core.classifier import fit_classifier
 from bitpond.learn.pooled.examples import Examples
 from bitpond.learn.settings import Progress
-from bitpond.model import Backend, Classifier, Design, InputError
+from bitpond.model import Backend, Classifier, InputError
 from bitpond.model.base.signals import as_sequences, is_complex, is_sequence_list
 from bitpond.model.base.spec import Floats
 
@@ -46,6 +46,8 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         activation: str | None = None,
         wiring: str = "grown",
         keep_wild: bool = False,
+        ranges: Any = None,
+        decimate: int = 1,
         stream_noise: bool = False,
         intrinsic_plasticity: bool = False,
         decorrelate: bool = False,
@@ -72,17 +74,16 @@ class ReservoirClassifier(ClassifierMixin, ReservoirEstimator):  # type: ignore[
         classes, numbers, weights = labels = as_labels(y, self.class_weight)
         if len(numbers) != len(sequences):
             raise InputError(f"X has {len(sequences)} sequences, and y has {len(numbers)} labels")
-        inputs, rows = self._words(sequences, numbers)
+        intake, rows = self._words(sequences, numbers)
         targets = np.eye(len(classes))[numbers]
         examples = Examples(rows, targets, weights[numbers], np.arange(len(rows)))
         fit = fit_classifier(examples, settings, rng, progress)
         self.validation_error_, names = fit.error, labels.names(bool(settings.reject))
         self.classes_ = np.array(names) if settings.reject else classes
-        self.design_ = Design(
-            inputs=inputs,
+        self.design_ = intake.design(
             labels=names,
             temperature=fit.temperature,
-            settings=self._settings(len(inputs)),
+            settings=self._settings(len(intake.channels)),
             core=fit.core,
         )
         return self

@@ -10,10 +10,12 @@ from bitpond.learn.core.labeller import fit_labeller
 from bitpond.learn.pooled.streams import UNLABELLED, Streams
 from bitpond.learn.settings import Progress
 from bitpond.learn.training_set import MIN_ROWS
-from bitpond.model import Backend, Design, InputError, Labeller
+from bitpond.model import Backend, InputError, Labeller
 from bitpond.model.base.signals import is_sequence_list
 from bitpond.model.base.spec import Flags, Floats, check_count
+from bitpond.model.core.classifier import sequence_marks
 from bitpond.model.core.labeller import MAX_EVERY
+from bitpond.model.ports import closing
 
 from .base import ReservoirEstimator, one_thread, shaped_like
 from .keywords import pooled_settings
@@ -47,6 +49,8 @@ class ReservoirLabeller(ClassifierMixin, ReservoirEstimator):  # type: ignore[mi
         activation: str | None = None,
         wiring: str = "grown",
         keep_wild: bool = False,
+        ranges: Any = None,
+        decimate: int = 1,
         stream_noise: bool = False,
         intrinsic_plasticity: bool = False,
         decorrelate: bool = False,
@@ -77,16 +81,16 @@ class ReservoirLabeller(ClassifierMixin, ReservoirEstimator):  # type: ignore[mi
         numbers[known] = labels.numbers
         runs = np.flatnonzero(np.diff(numbers, prepend=UNLABELLED - 1))
         classes = numbers[runs] % (len(labels.classes) + 1)
-        inputs, rows = self._words(xs, classes, np.diff(runs, append=len(numbers)).tolist())
-        streams = Streams(rows, shaped_like(xs, xs, numbers), labels.weights)
+        intake, rows = self._words(xs, classes, np.diff(runs, append=len(numbers)).tolist())
+        stepped = closing(sequence_marks([len(x) for x in xs]), self.decimate)
+        streams = Streams(rows, shaped_like(rows, rows, numbers[stepped]), labels.weights)
         fit = fit_labeller(streams, settings, self.every, rng, progress)
         self.validation_error_, names = fit.error, labels.names(bool(settings.reject))
         self.classes_ = np.array(names)
-        self.design_ = Design(
-            inputs=inputs,
+        self.design_ = intake.design(
             labels=names,
             temperature=fit.temperature,
-            settings=self._settings(len(inputs)),
+            settings=self._settings(len(intake.channels)),
             core=fit.core,
         )
         return self

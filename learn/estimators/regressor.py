@@ -14,6 +14,7 @@ from bitpond.learn.core.sequence_regressor import fit_sequence_regressor
 from bitpond.learn.readout.fit import ReadoutFit
 from bitpond.learn.readout.online import Rls, lms_for, rescaled
 from bitpond.learn.settings import Progress
+from bitpond.learn.stages.conditioning import Intake, declared
 from bitpond.learn.stages.scaling import Scaling, choose_scaling, readout_targets
 from bitpond.learn.stages.wild_values import held, located, tainted, wild_in_series
 from bitpond.learn.training_set import (
@@ -26,7 +27,6 @@ from bitpond.learn.training_set import (
 )
 from bitpond.model import (
     Backend,
-    Design,
     Forecaster,
     InputError,
     Mark,
@@ -71,6 +71,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         ridge: float | None = None,
         noise: float = 0.0,
         keep_wild: bool = False,
+        ranges: Any = None,
         experts: int = 1,
         slow_features: int | None = None,
         stdp: bool | Stdp | dict[str, Any] = False,
@@ -120,8 +121,8 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
             trained.readout,
             {"flat_targets": targets.flat},
         )
-        self.design_ = Design(
-            inputs=in_pairs(scaling.inputs) if is_complex(X) else scaling.inputs,
+        inputs = in_pairs(scaling.inputs) if is_complex(X) else scaling.inputs
+        self.design_ = Intake(tuple(inputs), scaling.ranges).design(
             outputs=in_pairs(scaling.outputs) if targets.complex else scaling.outputs,
             horizon=min((h for _, h in scaling.leads.values()), default=0),
             settings=self._settings(len(scaling.inputs)) | form,
@@ -193,8 +194,9 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         ys, names = shaped_like(xs, xs, targets.values), self._input_names(xs[0].shape[1])
         if paired := is_complex(X):
             names = parts_of(names[: len(names) // 2])
-        scaling = choose_scaling(xs, ys, scored, names, targets.names, paired)
         x, marks = np.concatenate(xs), sequence_marks([len(x) for x in xs])
+        ranges = declared(self.ranges, names, x)
+        scaling = choose_scaling(xs, ys, scored, names, targets.names, paired, ranges)
         if self.noise:
             x = x + rng.normal(size=x.shape) * [self.noise * 2**15 * c.step for c in scaling.inputs]
         rows, wanted = scaling.training_set(x, targets.values, marks)
@@ -259,12 +261,12 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         values, missing, names, flat, _ = as_targets(y, [np.empty((len(xs), 1))], listed=False)
         if (count := int((~missing).sum())) < MIN_ROWS:
             raise InputError(f"too little data: {count} sequence(s) have a number to learn")
-        inputs, rows = self._words(xs)
+        intake, rows = self._words(xs)
         core, outputs = fit_sequence_regressor(
             list(compress(rows, ~missing)), values[~missing], names, settings, self._rng(), progress
         )
-        notes = self._settings(len(inputs)) | {"flat_targets": flat}
-        self.design_ = Design(inputs=inputs, outputs=outputs, settings=notes, core=core)
+        notes = self._settings(len(intake.channels)) | {"flat_targets": flat}
+        self.design_ = intake.design(outputs=outputs, settings=notes, core=core)
         return self
 
     def _examples(self, X: Any, y: Any, *, fitting: bool = False) -> tuple[list[Floats], Targets]:
@@ -290,7 +292,7 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
         """The rows of the fitted design, frozen, with what its readout should make of them."""
         design, core = self.design_, self._core
         rows, marks = design.encode(xs, freeze=Mark.FREEZE_SYNAPSES | Mark.FREEZE_READOUT)
-        words = rows[:, core.target_words :]
+        words = core.words_of(rows)[:, core.target_words :]
         wanted = readout_targets(targets.values, design.outputs, words, core.anchors)
         return TrainingSet(rows, marks, wanted, scored, hold_out(scored))
 

@@ -9,7 +9,7 @@ from bitpond.learn.network.echo_state import echo_state_network
 from bitpond.learn.network.wiring import unread
 from bitpond.learn.pooled.features import joined
 from bitpond.learn.settings import LoopSettings
-from bitpond.model import Channel, Design, InputError
+from bitpond.model import Channel, InputError
 from bitpond.model.base.signals import is_complex
 
 from .base import ReservoirEstimator
@@ -62,15 +62,14 @@ class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, ReservoirEstimator):
         sequences = self._signals(X, fitting=True)
         if is_complex(X):
             raise InputError("Complex data not supported: give I and Q as two real columns")
-        inputs, words = self._words(sequences)
-        (rows, marks), channels, rng = joined(words), len(inputs), self._rng()
+        intake, words = self._words(sequences)
+        (rows, marks), channels, rng = joined(words), len(intake.channels), self._rng()
         reservoir: Any
         if isinstance(settings, LoopSettings):
             reservoir = random_loop(settings, rows, rng)
         else:
             reservoir = echo_state_network(settings, rows, marks, settings.depth(channels), rng)
-        self.design_ = Design(
-            inputs=inputs,
+        self.design_ = intake.design(
             outputs=[Channel(name="unused", offset=0, step=1)],
             settings=self._settings(channels),
             core=unread(reservoir),

@@ -1,6 +1,6 @@
 """Choosing how the user's units map to words, and what the chip must do about trends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from bitpond.model.design import to_words
 from bitpond.model.stages.reference import differences
 from bitpond.model.stages.spec import NONE
 
+from .conditioning import Declared
 from .drift import probe_loss, trends, wanders
 
 FULL_SCALE = 2**15 - 1
@@ -51,6 +52,7 @@ class Scaling:
     leads: dict[int, tuple[int, int]]
     differenced: tuple[int, ...]
     pairs: tuple[tuple[int, int], ...] = ()
+    ranges: dict[int, Declared] = field(default_factory=dict)
 
     @property
     def word_bits(self) -> int:
@@ -91,23 +93,31 @@ def choose_scaling(
     input_names: list[str],
     output_names: list[str],
     paired: bool = False,
+    ranges: dict[int, Declared] | None = None,
 ) -> Scaling:
     """Scales for some sequences of inputs and targets. `paired` inputs were complex numbers.
 
     An input that wanders is differenced, so that it cannot leave its range, unless held-out rows
-    show that a target needs its level.
+    show that a target needs its level. One with a declared range has that range's scale.
     """
     x, y, marks = np.concatenate(xs), np.concatenate(ys), sequence_marks([len(x) for x in xs])
     longest = max(range(len(xs)), key=lambda n: len(xs[n]))
     found = {m: _lead(xs[longest], target) for m, target in enumerate(ys[longest].T)}
     leads = {m: lead for m, lead in found.items() if lead}
-    wandering = tuple(c for c, values in enumerate(xs[longest].T) if wanders(values))
+    ranges = ranges or {}
+    wandering = tuple(c for c, v in enumerate(xs[longest].T) if c not in ranges and wanders(v))
     trending = {c for c in wandering if trends(xs[longest][:, c])}
     levels = [channel(n, x[:, c], 4 if c in trending else 1) for c, n in enumerate(input_names)]
     pairs = _pairs(x, wandering, paired)
     for i, q in pairs:  # their envelope must fit too
         step = 1.1 * np.hypot(x[:, i], x[:, q]).max() / FULL_SCALE
         levels[i], levels[q] = (levels[c].replace(offset=0, step=step) for c in (i, q))
+    levels = [ranges[c].channel if c in ranges else level for c, level in enumerate(levels)]
+    pairs = tuple(
+        (i, q)
+        for i, q in pairs
+        if levels[i].offset == levels[q].offset == 0 and levels[i].step == levels[q].step
+    )
     changes = {c: _change_channel(input_names[c], [x[:, c] for x in xs]) for c in wandering}
     roaming = {m for m, values in enumerate(ys[longest].T) if wanders(values)}
     own = [channel(n, y[:, m], 8 if m in roaming else 2) for m, n in enumerate(output_names)]
@@ -118,7 +128,7 @@ def choose_scaling(
             inputs[leads[m][0]].replace(name=output.name) if m in leads else output
             for m, output in enumerate(own)
         )
-        return Scaling(inputs, outputs, leads, differenced, pairs)
+        return Scaling(inputs, outputs, leads, differenced, pairs, ranges)
 
     def loss(differenced: tuple[int, ...]) -> float:
         trial = scaling(differenced)

@@ -99,7 +99,7 @@ class ReservoirCore(Core):
             if isinstance(stage, Codes):
                 lows, highs, _, _ = np.array(stage.spans(bits)).T
                 found |= ((rows < lows) | (rows > highs)).any(axis=1)
-        if self.ports.rows_per_step == 1:
+        if all(isinstance(stage, Codes) for stage in self.conditioning):
             found |= self.own_saturates(self.words_of(rows), marks)
         return found
 

@@ -14,6 +14,7 @@ from .sound.spec import FilterBank
 WIDE_BITS = 32
 FACTORS = tuple(1 << bits for bits in range(1, 9))
 MAX_ORDER = 4
+OUTSIDE = (1 << STATE_BITS - 1) - 1
 
 
 class Span(NamedTuple):
@@ -66,6 +67,34 @@ class Codes(Conditioner):
         return 50 + 40 * len(set(self.ranges))
 
 
+class Limits(Conditioner):
+    """Adds a word to each row: `OUTSIDE` if any of the others is beyond its `bounds`, or else 0.
+
+    So a single wild sample is still known after a filter has averaged it away.
+    """
+
+    kind: Literal["limits"] = "limits"
+    bounds: tuple[tuple[int, int], ...]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        check_range("a limit", self.bounds, *signed_range(STATE_BITS))
+        return self
+
+    def taken(self, words: int, bits: int) -> tuple[int, int]:
+        if not 0 < len(self.bounds) == words - 1:
+            raise InputError(
+                f"a row has {words - 1} words, and there are {len(self.bounds)} limits"
+            )
+        return words - 1, bits
+
+    def clocks(self, words: int) -> int:
+        return 1
+
+    def cells(self, words: int) -> float:
+        return 30 + 25 * len(self.bounds)
+
+
 class Decimation(Conditioner):
     """A CIC filter with a gain of 1: `order` moving means of `factor` rows, rounded down.
 
@@ -98,4 +127,6 @@ class Decimation(Conditioner):
         return 40 + (STATE_BITS + self.growth) * (2 * self.order * words + 4)
 
 
-AnyConditioner: TypeAlias = Annotated[Codes | Decimation | FilterBank, Field(discriminator="kind")]
+AnyConditioner: TypeAlias = Annotated[
+    Codes | Limits | Decimation | FilterBank, Field(discriminator="kind")
+]

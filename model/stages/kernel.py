@@ -10,7 +10,8 @@ from bitpond.model.base.spec import Flags, Ints
 from bitpond.model.ports import Mark, closing
 
 from .conditioner import Conditioner
-from .conditioning import Codes, Decimation
+from .conditioning import Codes, Decimation, Limits
+from .reference import with_outside
 from .sound.kernel import FilterBankRunner
 from .sound.spec import FilterBank
 
@@ -50,6 +51,17 @@ def _convert(
         flags[t], raised[0] = raised[0], raised[0] and not marks[t] & END_SEQUENCE
 
 
+class LimitsRunner:
+    """It keeps no state, so its reference serves."""
+
+    def __init__(self, spec: Limits, words: int, bits: int) -> None:
+        self._spec = spec
+
+    def run(self, rows: Ints, marks: Ints) -> Ints:
+        """The rows, each with one more word."""
+        return with_outside(self._spec, rows)
+
+
 class DecimationRunner:
     """Integrators at the rate of the rows, and combs at that of the steps."""
 
@@ -87,6 +99,7 @@ def _decimate(
 
 RUNNERS: dict[type[Conditioner], Callable[[Any, int, int], Runner]] = {
     Codes: CodesRunner,
+    Limits: LimitsRunner,
     Decimation: DecimationRunner,
     FilterBank: FilterBankRunner,
 }

@@ -12,7 +12,7 @@ from bitpond.model.base.spec import Ints, signed_range
 from bitpond.model.network.arithmetic import STATE_BITS
 from bitpond.model.ports import Mark
 
-from .conditioning import Codes, Decimation
+from .conditioning import OUTSIDE, Codes, Decimation, Limits
 from .spec import (
     NONE,
     POOLED_BITS,
@@ -33,6 +33,13 @@ def words_of_codes(stage: Codes, rows: Ints, bits: int) -> Ints:
     """Rows of codes as words of so many bits."""
     lows, highs, centres, shifts = np.array(stage.spans(bits)).T
     return np.floor((rows.clip(lows, highs) - centres) * 2.0**shifts).astype(np.int64)
+
+
+def with_outside(stage: Limits, rows: Ints) -> Ints:
+    """Rows, and after each the word that says whether it left its limits."""
+    lows, highs = np.array(stage.bounds).T
+    outside = ((rows < lows) | (rows > highs)).any(axis=1)
+    return np.column_stack([rows, outside * np.int32(OUTSIDE)])
 
 
 def decimated(stage: Decimation, rows: Ints) -> Ints:

@@ -4,7 +4,7 @@ from functools import singledispatch
 
 import numpy as np
 
-from bitpond.model import Codes, Decimation, FilterBank, Mark, Ports
+from bitpond.model import Codes, Decimation, FilterBank, Limits, Mark, Ports
 from bitpond.model.base.spec import Ints, signed_range
 from bitpond.model.core.reservoir_core import ReservoirCore
 from bitpond.model.stages.conditioner import Conditioner
@@ -37,6 +37,16 @@ def _codes(stage: Codes, steps: Ints, bits: int) -> Ints:
     lows, highs, centres, shifts = np.array(stage.spans(bits)).T
     dropped = np.random.default_rng(0).random(steps.shape) * (shifts < 0)
     return np.floor((steps + dropped) / 2.0**shifts + centres).clip(lows, highs).astype(np.int64)
+
+
+@undone.register
+def _limits(stage: Limits, steps: Ints, bits: int) -> Ints:
+    """Most rows keep within the limits, and some are just on either side of one."""
+    rng, (lows, highs) = np.random.default_rng(0), np.array(stage.bounds).T
+    inside = lows + ((steps[:, :-1].astype(np.int64) + 2**15) * (highs - lows + 1) >> 16)
+    edges = np.choose(rng.integers(0, 4, inside.shape), [lows - 1, lows, highs, highs + 1])
+    rare = rng.random(inside.shape) < 0.08 / len(lows)
+    return np.where(rare, edges, inside).clip(*signed_range(bits))
 
 
 @undone.register

@@ -10,6 +10,7 @@ from bitpond.model import (
     Core,
     DelayLoop,
     Dense,
+    Detector,
     Forecaster,
     Labeller,
     Mark,
@@ -113,6 +114,15 @@ def _labeller(core: Labeller) -> Iterator[Corner]:
     count = 8 << core.smoothing_bits
     rows = np.broadcast_to(np.int32(LOW), (count, core.ports.input_words))
     yield Corner("sums that have settled", rows, sequence_marks([count]))
+
+
+@corners.register
+def _detector(core: Detector) -> Iterator[Corner]:
+    yield _memory(core)
+    settling, alarm = max(monitor.settling for monitor in core.monitors), core.alarm
+    for name, count in [("settling", settling), ("the hold-off", settling + 2 * alarm.hold_off)]:
+        rows = _noise(core, count + 8 * MARGIN)
+        yield Corner(f"{name}, of {count:,} steps", rows, frozen_sequence(len(rows)))
 
 
 @corners.register

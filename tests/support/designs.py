@@ -7,6 +7,7 @@ import pytest
 
 from bitpond.hdl.export.verilog import core_verilog
 from bitpond.model import (
+    Alarm,
     Channel,
     Classifier,
     Codes,
@@ -15,13 +16,16 @@ from bitpond.model import (
     DelayLoop,
     Dense,
     Design,
+    Detector,
     FilterBank,
     Fixed,
     Forecaster,
     Gate,
     Labeller,
+    Limits,
     Lms,
     Meaning,
+    Monitor,
     PllMatcherCore,
     PllMemoryCore,
     Readout,
@@ -35,6 +39,7 @@ from bitpond.model import (
 )
 from bitpond.model.network.activation import activation_tables
 from bitpond.model.network.matrices import quantise_neurons
+from bitpond.sim.vectors import stimulus
 
 
 def random_reservoir(
@@ -153,6 +158,28 @@ def random_sequence_regressor(seed, outputs=2, **options):
     return SequenceRegressor(**fields)
 
 
+def random_detector(seed, terms=3, hold_off=3, **options):
+    rng, reservoir = np.random.default_rng(seed), random_reservoir(seed, **options)
+    monitors = [
+        Monitor(residuals=1, offset=3_000_000),
+        Monitor(residuals=3, smoothing=2, settling=5, offset=1000),
+        Monitor(residuals=2, smoothing=rng.integers(0, 13), settling=1),
+    ]
+    core = Detector(
+        reservoir=reservoir,
+        nodes=rng.integers(0, reservoir.nodes, (6, terms)),
+        weights=rng.integers(-(2**15), 2**15, (6, terms)) >> np.array([[6], [0], [6]] * 2),
+        biases=rng.integers(-(2**15), 2**15, 6) >> 4,
+        monitors=monitors,
+        alarm=Alarm(threshold=0),
+        skips_last=seed % 2,
+    )
+    scores = np.sort(core.model().run(*stimulus(core.ports, 200)).outputs[:, 0])
+    return core.replace(
+        alarm=Alarm(threshold=1 << int(scores[150]).bit_length() >> 1, hold_off=hold_off)
+    )
+
+
 NOISY = Stochastic(length=16, noisy=True)
 BUSY_RULE = Stdp(rate=0.5, window=5, depression=0.8)
 
@@ -251,6 +278,9 @@ CORES = {
     "classifier": lambda: random_classifier(4),
     "labeller": lambda: random_labeller(14, lag=4),
     "sequence_regressor": lambda: random_sequence_regressor(15, weight_bits=16, step_bits=6),
+    "detector": lambda: random_detector(15, channels=3, arithmetic=Fixed(), lag=9).replace(
+        conditioning=[Limits(bounds=[(-30_000, 20_000), (-25_000, 32_767)])]
+    ),
     "learner": lambda: learning(random_forecaster(5), lms=True, stdp=True),
     "mixture": lambda: random_forecaster(7, gate_nodes=2, arithmetic=NOISY),
     "delay": lambda: random_delay_classifier(8),

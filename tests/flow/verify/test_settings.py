@@ -33,6 +33,8 @@ UNCHANGEABLE = {
     "Spotter.weight_bits": "only bounds the weights",
     "Labeller.weight_bits": "only bounds the weights",
     "SequenceRegressor.weight_bits": "only bounds the weights",
+    "Detector.monitors": "are changed field by field",
+    "Monitor.residuals": "sets the shape of other fields",
     "Reservoir.channels": "sets the shape of other fields",
     "DelayLoop.channels": "is the number of input words",
     "DelayLoop.width": "sets the length of the table",

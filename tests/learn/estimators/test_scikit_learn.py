@@ -9,13 +9,16 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bitpond.learn import (
     ReservoirClassifier,
+    ReservoirDetector,
     ReservoirRegressor,
     ReservoirTransformer,
     load,
     mackey_glass,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore::bitpond.model.ClippingWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::bitpond.model.ClippingWarning", "ignore:.*normal rows say little"
+)
 SERIES = mackey_glass(1200)
 ROWS_ARE_STEPS = {
     "check_methods_sample_order_invariance": "a row's result depends on the rows before it",
@@ -24,6 +27,7 @@ ROWS_ARE_STEPS = {
 }
 EXCUSED = {
     ReservoirRegressor: ROWS_ARE_STEPS | {"check_complex_data": "complex signals are accepted"},
+    ReservoirDetector: ROWS_ARE_STEPS,
     ReservoirTransformer: ROWS_ARE_STEPS,
     ReservoirClassifier: {},
 }
@@ -33,6 +37,7 @@ EXCUSED = {
     [
         ReservoirRegressor(n_neurons=12),
         ReservoirTransformer(n_neurons=12),
+        ReservoirDetector(false_alarm_rate=0.3),
         ReservoirClassifier(n_neurons=30),
     ],
     expected_failed_checks=lambda estimator: EXCUSED[type(estimator)],
