@@ -103,7 +103,7 @@ def test_the_emulated_board_serves_the_ordinary_driver(project):
             predict = "predict model.json series.csv --on"
             assert project(predict, port).out == project(predict, "model").out
             assert project("verify model.json --json --on", port).json()["mismatches"] == 0
-            project("train series.csv -o model.json --neurons 24 --length 16 --seed 1")
+            project("retrain model.json series.csv -o model.json --test-share 0")
             assert "another design" in project(predict, port).error()
             assert project("load model.json", port).status == 0
             assert project(predict, port).out == project(predict, "model").out
