@@ -46,22 +46,27 @@ class Listener:
             return next(lines)[-1]
 
     def table(self, lines: list[Line]) -> dict[str, list[Any]]:
-        """Columns of results. `time` is in seconds from the first row to an answer's last."""
-        design, form, period = self.design, self.form, 1 / self.sensing.answers_per_second
-        lines = [line for line in lines if not form.words or line.words[-1] < form.classes - 1]
-        words = np.array([line.words for line in lines], int).reshape(-1, len(form.digits))
-        times = (np.array([line.number for line in lines]) + 1) * period
-        columns: dict[str, Any] = {"time": times.round(6)}
-        if form.words:
-            columns["start"] = (times - (words[:, 0] + 1) * period).round(6)
-            columns["end"] = (times - words[:, 1] * period).round(6)
-        if form.classes:
-            columns["label"] = np.array(design.labels)[words[:, -1]]
-        for channel, values in zip(design.outputs, words.T, strict=False):
-            columns[channel.name] = channel.offset + channel.step * values
-        if form.alarm:
-            columns["alarm"] = np.array([int(Status.ALARM in line.status) for line in lines])
-        return {name: values.tolist() for name, values in columns.items()}
+        """The `results` in some lines."""
+        return results(self.design, self.sensing.answers_per_second, lines)
+
+
+def results(design: Design, answers_per_second: float, lines: list[Line]) -> dict[str, list[Any]]:
+    """Columns in the user's units. `time` is in seconds from the first row to an answer's last."""
+    form, period = LineFormat.of(design.core), 1 / answers_per_second
+    lines = [line for line in lines if not form.words or line.words[-1] < form.classes - 1]
+    words = np.array([line.words for line in lines], int).reshape(-1, len(form.digits))
+    times = (np.array([line.number for line in lines]) + 1) * period
+    columns: dict[str, Any] = {"time": times.round(6)}
+    if form.words:
+        columns["start"] = (times - (words[:, 0] + 1) * period).round(6)
+        columns["end"] = (times - words[:, 1] * period).round(6)
+    if form.classes:
+        columns["label"] = np.array(design.labels)[words[:, -1]]
+    for channel, values in zip(design.outputs, words.T, strict=False):
+        columns[channel.name] = channel.offset + channel.step * values
+    if form.alarm:
+        columns["alarm"] = np.array([int(Status.ALARM in line.status) for line in lines])
+    return {name: values.tolist() for name, values in columns.items()}
 
 
 def troubles(status: Status) -> list[str]:

@@ -13,7 +13,7 @@ from bitpond.boards.sensors.feeding import source_for
 from bitpond.boards.sensors.pins import assign
 from bitpond.boards.top import Timing
 from bitpond.flow.manifest import Sensing
-from bitpond.model import Design, Engine, InputError
+from bitpond.model import Design, Engine, InputError, Meaning
 from bitpond.model.core.classifier import sequence_marks
 from bitpond.model.core.lines import LineFormat
 from bitpond.model.stages.sources.spec import Source
@@ -21,8 +21,6 @@ from bitpond.sim.bench import Simulation
 
 EASY_LOAD, MOST_LOAD = 0.5, 0.95
 """Shares of the time for which the core is busy: what is aimed at, and what is accepted."""
-LEAST_BAUD = 9600
-"""At this rate a line is out before the next word can end."""
 TIMED_ROWS = 1 << 12
 
 
@@ -43,8 +41,6 @@ def attach(design: Design, board: Board, sensor: Sensor, samples_per_clock: int 
     source = source_for(design, sensor.kind, sensor.sample_rate, sensor.gain, sensor.window)
     if samples_per_clock > 1:
         raise InputError("no sensor is fast enough for --samples-per-clock")
-    if board.baud < LEAST_BAUD:
-        raise InputError(f"results need {LEAST_BAUD:,} baud or more, not {board.baud:,}")
     pins = assign(board, source, LineFormat.of(design.core), sensor.pmod, sensor.pins)
     return replace(board, attached=Attached(source, *pins))
 
@@ -61,17 +57,26 @@ def keeping_up(
             f"a clock of {clocks[0].mhz:g} MHz cannot keep to the {source.part}'s timing at "
             f"{source.rate:,.6g} samples a second: ask for a faster --clock, or for none"
         )
+    if (form := LineFormat.of(engines[0].core)).words:
+        least = ceil(20 * form.length * source.rate / engines[0].ports.rows_per_step)
+        if suited[0].baud < least:  # a line must be out well before the next frame
+            raise InputError(f"words would be left out at this --baud: they need {least:,} or more")
     largest, guess = best_fit(engines, board)
     likely = next((timing for timing in suited if timing.mhz <= guess.clock_mhz), suited[-1])
 
     def within(load: float, engine: Engine[Any]) -> list[Timing]:
-        return [t for t in suited if engine.rough_clocks() * source.rate <= load * t.mhz * 1e6]
+        return [t for t in suited if _clocks(engine) * source.rate <= load * t.mhz * 1e6]
 
     for engine in engines[: engines.index(largest) + 1]:
         if likely in (easy := within(EASY_LOAD, engine)):
             return engine, within(MOST_LOAD, engine)[len(easy) - 1 :]
-    check_pace(source, largest.rough_clocks(), suited[0])
+    check_pace(source, _clocks(largest), suited[0])
     return largest, within(MOST_LOAD, largest)
+
+
+def _clocks(engine: Engine[Any]) -> int:
+    """A spotter's usual figure is for sound that is half words, and it must keep up with any."""
+    return engine.rough_clocks() * (2 if engine.ports.meaning is Meaning.WORD else 1)
 
 
 def timed(source: Source, simulation: Simulation, clocks: list[Timing]) -> list[Timing]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from designs import design_of, random_classifier, random_forecaster
+from designs import CORES, design_of, random_classifier, random_forecaster
 from sensors import on_codes
 
 from bitpond.boards.build import Placement
@@ -48,6 +48,12 @@ def test_it_takes_no_more_lanes_and_clock_than_keep_up_with_ease():
 def test_a_core_that_cannot_keep_up_is_refused():
     with pytest.raises(InputError, match=r"cannot keep up with 48,000 .* --decimate"):
         plan(48_000, active=900)
+
+
+def test_a_uart_too_slow_for_every_word_is_refused(tmp_path):
+    design = design_of(CORES["spotter"]()).replace(sample_rate=8000)
+    with pytest.raises(InputError, match="words would be left out"):
+        build(design, "icebreaker", tmp_path, baud=115_200, sensor=Sensor("i2s"))
 
 
 @pytest.fixture(scope="module")
@@ -128,7 +134,6 @@ def test_bad_options(bitpond):
         ("--pmod 1", "--pmod needs --source"),
         ("--source spi-adc --pins sck", "--pins takes NAME=PIN"),
         ("--source spi-adc --sample-rate 2000", "trained for 1,000 samples a second"),
-        ("--source spi-adc --baud 300", "9,600 baud or more"),
     ]:
         assert message in bitpond(f"build model.json --board icebreaker -o bits {options}").error()
     assert not Path("bits").exists()

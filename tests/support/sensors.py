@@ -49,6 +49,6 @@ def run(design, source, signal, timing, rows=None, engine=None):
     clocks = round(((rows or len(signal)) + 4) * timing.mhz * 1e6 / source.rate)
     waveform = play(verilog, source, form := LineFormat.of(design.core), timing, signal, clocks)
     *texts, _ = (text := waveform.received(timing)).split(b"\n")
-    lines = [form.parse(line) for line in texts[:-1]]
+    lines = [form.parse(line) for line in texts]
     assert all(lines), text
     return Run(waveform, timing, text, lines)

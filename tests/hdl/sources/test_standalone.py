@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 import soundfile
-from designs import design_of, random_classifier, random_forecaster
+from designs import design_of, random_classifier, random_forecaster, random_spotter
 from sensors import modulated, on_codes, run
 
 from bitpond.boards.sensors.feeding import source_for
 from bitpond.boards.top import Timing
+from bitpond.flow.listen import results
 from bitpond.host.data import read_inputs
 from bitpond.model import Decimation, Fixed, Stochastic
 from bitpond.model.core.lines import Status
@@ -94,6 +95,35 @@ def test_a_converter_feeds_a_classifier_in_windows():
     assert (selects[1:] - releases[: len(selects) - 1]).min() >= 500
     assert np.abs(din[:, None] - rises[:200]).min() >= 50
     assert np.diff(selects[::3]).mean() == pytest.approx(3e9 / 50_000, rel=2e-5)
+
+
+def test_words_are_held_on_the_pins_and_each_gets_a_line():
+    core = random_spotter(1, random_classifier(1, classes=4, channels=3, arithmetic=Fixed()))
+    design = design_of(core).replace(sample_rate=48_000)
+    volumes = np.tile([30, 9000], 7).repeat(np.tile([130, 50], 7))
+    sound = (RNG(0).normal(size=len(volumes)) * volumes).clip(-32768, 32767).astype(int)
+    source = source_for(design, "i2s").replace(settling=0)
+    done = run(design, source, sound << 8, FAST_UART, rows=len(sound) + 200)
+    words = design.words(sound / 2**15)
+    assert len({word.label for word in words}) > 1
+    assert done.lines[0].words == [0, 0, 3], "a line shows that the chip is there"
+    told = results(design, 48_000 / 12, done.lines)
+    assert told["label"] == [word.label for word in words]
+    for name in ("time", "start", "end"):
+        assert told[name] == pytest.approx([getattr(w, name) / 48_000 for w in words], abs=1e-6)
+    fresh = done.waveform.changes("fresh")
+    for clocks in (fresh - 1, np.r_[fresh[1:] - 3, done.waveform.clocks[-1]]):
+        pins = done.waveform.at("class0", clocks) + 2 * done.waveform.at("class1", clocks)
+        assert [design.labels[number] for number in pins] == told["label"]
+
+
+@pytest.mark.slow
+def test_an_engine_that_takes_and_gives_whole_rows():
+    design = design_of(forecaster(2)).replace(sample_rate=8000)
+    words = RNG(0).integers(-(2**15), 2**15, (60, 2))
+    source = source_for(design, "i2s").replace(settling=0)
+    done = run(design, source, words << 8, FAST_UART, engine=design.engine_for("parallel"))
+    assert_told(done, design, design.predict(words / 2**15), 60)
 
 
 def test_faults_are_told():
