@@ -12,22 +12,22 @@ from pathlib import Path
 from demo import ROOT, environment
 
 FOLDERS = ("boards", "cli", "flow", "hdl", "host", "learn", "model", "sim")
-SIMULATORS = ("iverilog", "verilator")
+PROGRAMS = ("iverilog", "verilator", "gcc", "make")
 INSTALLERS = {
-    "apt-get": [["apt-get", "update", "-q"], ["apt-get", "install", "-qy", *SIMULATORS]],
-    "dnf": [["dnf", "install", "-y", *SIMULATORS]],
-    "pacman": [["pacman", "-S", "--noconfirm", *SIMULATORS]],
+    "apt-get": [["apt-get", "update", "-q"], ["apt-get", "install", "-qy", *PROGRAMS, "libc6-dev"]],
+    "dnf": [["dnf", "install", "-y", *PROGRAMS]],
+    "pacman": [["pacman", "-S", "--noconfirm", *PROGRAMS]],
     "brew": [["brew", "install", "icarus-verilog", "verilator"]],
 }
 
 
-def install_simulators() -> None:
-    """PyPI has none from their makers."""
-    if all(map(shutil.which, SIMULATORS)):
+def install_programs() -> None:
+    """The simulators and the C compiler, which their makers do not put on PyPI."""
+    if all(map(shutil.which, PROGRAMS)):
         return
     manager = next((name for name in INSTALLERS if shutil.which(name)), None)
     if manager is None:
-        sys.exit("error: install Icarus Verilog and Verilator, then run this again")
+        sys.exit("error: install Icarus Verilog, Verilator, GCC and make, then run this again")
     sudo = ["sudo"] if manager != "brew" and os.geteuid() else []
     for command in INSTALLERS[manager]:
         subprocess.run([*sudo, *command], check=True)
@@ -44,7 +44,7 @@ def link_for_type_checkers() -> None:
 
 def main() -> int:
     tools = environment("dev")
-    install_simulators()
+    install_programs()
     link_for_type_checkers()
     # Yosys compiles itself on its first run, which the tests should not each do.
     checks = [

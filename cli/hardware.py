@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from bitpond.flow.manifest import Manifest
     from bitpond.sim.equivalence import Comparison
 
+Tlast = Annotated[
+    bool, Option("--tlast", help="With s_axis_tlast, by which a DMA engine ends a sequence.")
+]
+
 
 def verilog(
     model: Model,
@@ -23,6 +27,10 @@ def verilog(
     lanes: Lanes = None,
     samples_per_clock: SamplesPerClock = 1,
     module: Annotated[str, Option(help="The module's name, and the files'.")] = "bitpond_core",
+    bus: Annotated[
+        str | None, Option(metavar="axi-lite|wishbone", help="Add registers, and a C driver.")
+    ] = None,
+    tlast: Tlast = False,
     as_json: Json = False,
 ) -> None:
     """Write the core as one Verilog file, with a self-checking test bench and a data sheet."""
@@ -37,9 +45,12 @@ def verilog(
             lanes=lanes,
             samples_per_clock=samples_per_clock,
             module=module,
+            bus=bus,
+            tlast=tlast,
             progress=report,
         )
-    show(as_json, {"verilog": path}, f"Wrote {path}, with its test bench, vectors and data sheet")
+    beside = "test bench, vectors" + ", C driver" * bool(bus)
+    show(as_json, {"verilog": path}, f"Wrote {path}, with its {beside} and data sheet")
 
 
 @reads_data
@@ -63,6 +74,7 @@ def verify(
     ] = None,
     *,
     reading: Reading,
+    tlast: Tlast = False,
     engine: EngineName = None,
     lanes: Lanes = None,
     samples_per_clock: SamplesPerClock = 1,
@@ -101,6 +113,7 @@ def verify(
                 samples_per_clock=samples_per_clock,
                 baud=baud,
                 waveform=waveform,
+                tlast=tlast,
                 progress=report,
             )
         except (BitpondError, OSError) as error:

@@ -21,16 +21,22 @@ def open_backend(
     samples_per_clock: int = 1,
     baud: int | None = None,
     stalls: float = 0.0,
+    tlast: bool = False,
     progress: Progress = silent,
 ) -> Backend:
     """The model, one of the `SIMULATORS`, or the board on a serial port. Close it after use.
 
-    `verilog` is a file to simulate as it stands, in place of freshly generated Verilog.
+    `verilog` is a file to simulate as it stands, in place of freshly generated Verilog. With
+    `tlast`, either must have `s_axis_tlast`. Where that port is, it ends sequences.
     """
     # Each branch imports only what it needs: Amaranth and Numba are slow to load.
     core, name = design.core, on.lower()
     if verilog and name not in SIMULATORS[1:]:
         raise InputError(f"a Verilog file runs on {', '.join(SIMULATORS[1:])}, not on {on}")
+    if tlast and name not in SIMULATORS[1:]:
+        raise InputError(
+            f"--tlast is a port of the Verilog, so it runs on {', '.join(SIMULATORS[1:])}"
+        )
     if name == "model":
         return core.model()
     if name in SIMULATORS:
@@ -43,7 +49,7 @@ def open_backend(
         from bitpond.sim.compiled import CompiledSimulation
         from bitpond.sim.icarus import IcarusSimulation
 
-        text = simulated_verilog(design, chosen, name, verilog, progress)
+        text = simulated_verilog(design, chosen, name, verilog, progress, tlast)
         progress("Compiling the simulation")
         simulator = IcarusSimulation if name == "cocotb" else CompiledSimulation
         return by_rows(chosen, simulator(chosen, text, stalls))
@@ -58,9 +64,10 @@ def open_backend(
 
 
 def simulated_verilog(
-    design: Design, engine: Engine[Any], on: str, file: Path | None, progress: Progress
+    design: Design, engine: Engine[Any], on: str, file: Path | None, progress: Progress, tlast: bool
 ) -> bytes:
     """The text that a simulator is given."""
+    from bitpond.sim.adapter import TLAST, adapted
     from bitpond.sim.netlist import synthesised
 
     from .export.verilog import verilog_text
@@ -68,8 +75,10 @@ def simulated_verilog(
     announce_yosys(progress)
     if not file:
         progress("Generating Verilog")
-    text = file.read_bytes() if file else verilog_text(design, engine).encode()
-    if on != "netlist":
-        return text
-    progress("Synthesising for the iCE40")
-    return synthesised(text)
+    text = file.read_bytes() if file else verilog_text(design, engine, tlast=tlast).encode()
+    if tlast and TLAST.encode() not in text:
+        raise InputError(f"{file} has no {TLAST}: export it with --tlast, or leave that out here")
+    if on == "netlist":
+        progress("Synthesising for the iCE40")
+        text = synthesised(text)
+    return adapted(text, engine)

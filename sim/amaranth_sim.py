@@ -5,7 +5,7 @@ from typing import Any
 from amaranth import ClockDomain, Module
 from amaranth.sim import Simulator, SimulatorContext
 
-from bitpond.hdl.export.verilog import AxiCore
+from bitpond.hdl.export.top import AxiCore
 from bitpond.hdl.kinds import component
 from bitpond.model import Engine
 from bitpond.model.engines.memory import WORD_BITS

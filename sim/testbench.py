@@ -12,11 +12,12 @@ from bitpond.model.engines.memory import WORD_BITS
 from bitpond.model.engines.parallel.abreast import padded
 from bitpond.model.ports import MARK_BITS
 
+from .adapter import adapter
 from .vectors import Vectors
 
 
 def testbench_files(
-    engine: Engine[Any], vectors: Vectors, module: str, state_lanes: int
+    engine: Engine[Any], vectors: Vectors, module: str, state_lanes: int, verilog: str
 ) -> dict[str, str]:
     """The bench and the model's answers to some rows, by file name."""
     ports = engine.ports
@@ -35,8 +36,10 @@ def testbench_files(
     )
     lasts = np.arange(len(answers)) % per_row == per_row - 1
     tags = marks[width - 1 :: width].repeat(len(beats) * width // len(rows))
+    around = adapter(verilog, engine, f"{module}_tb_adapter")
     bench = Template((resources.files(__package__) / "testbench.v").read_text()).substitute(
         module=module,
+        tested=f"{module}_tb_adapter" if around else module,
         mark_bits=MARK_BITS,
         inputs=rows.size // engine.beat_words,
         outputs=len(answers),
@@ -52,7 +55,7 @@ def testbench_files(
         output_bits=ports.output_bits * engine.answer_words,
     )
     return {
-        f"{module}_tb.v": bench,
+        f"{module}_tb.v": bench + around,
         f"{module}_inputs.hex": _hex(beats, ports.input_bits, tags),
         f"{module}_outputs.hex": _hex(answers, ports.output_bits, lasts),
         f"{module}_states.hex": _hex(shown, WORD_BITS, np.zeros(len(shown), int)),

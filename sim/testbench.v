@@ -22,7 +22,7 @@ module ${module}_tb;
   wire [16 * LANES - 1:0] state;
   wire in_ready, out_valid, state_valid;
 
-  $module core (
+  $tested core (
       .clk(clk), .rst(rst),
       .s_axis_tvalid(in_valid), .s_axis_tready(in_ready),
       .s_axis_tdata(offer[$input_bits - 1:0]), .s_axis_tuser(offer[$input_bits +: $mark_bits]),

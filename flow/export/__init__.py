@@ -1,4 +1,4 @@
-"""A design as Verilog, with a test bench and a data sheet."""
+"""A design as Verilog, with a test bench, a data sheet and, for a bus, a C driver."""
 
 from .verilog import write_synapse, write_verilog
 

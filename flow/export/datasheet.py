@@ -6,8 +6,11 @@ from typing import Any
 
 import jinja2
 
+from bitpond.hdl.bus.bridges import BRIDGES
+from bitpond.hdl.bus.registers import Register, queue_words
 from bitpond.model import Channel, Codes, Dense, Design, Engine
 from bitpond.model.base.spec import signed_range
+from bitpond.model.engines.memory import bus_columns
 from bitpond.model.ports import MARK_BITS
 from bitpond.sim.bench import Clocks
 
@@ -15,7 +18,14 @@ from .header import channel_runs
 
 
 def datasheet(
-    design: Design, engine: Engine[Any], module: str, clocks: Clocks, state_lanes: int
+    design: Design,
+    engine: Engine[Any],
+    module: str,
+    clocks: Clocks,
+    state_lanes: int,
+    *,
+    bus: str | None = None,
+    tlast: bool = False,
 ) -> str:
     """A core's ports, marks, number formats, scaling, timing and cost, as Markdown."""
     core, ports, footprint = design.core, design.core.ports, engine.footprint()
@@ -27,10 +37,13 @@ def datasheet(
     first = getattr(core, "conditioning", ())[:1]
     ranges = [r or taken for stage in first if isinstance(stage, Codes) for r in stage.ranges]
     pages = jinja2.Environment(
-        undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+        loader=jinja2.FunctionLoader(lambda name: (files(__package__) / name).read_text("utf-8")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
     )
     pages.filters |= {"text": _text, "count": "{:,}".format}
-    return pages.from_string((files(__package__) / "datasheet.md").read_text()).render(
+    return pages.get_template("datasheet.md").render(
         design=design,
         core=core,
         ports=ports,
@@ -38,6 +51,12 @@ def datasheet(
         module=module,
         clocks=clocks,
         state_lanes=state_lanes,
+        tlast=tlast,
+        bus=bus,
+        bridge=bus and BRIDGES[bus],
+        registers=list(Register),
+        queues=queue_words(engine.ports),
+        columns=bus_columns(engine.regions()),
         mark_bits=MARK_BITS,
         taken=taken,
         inputs=_table(targets + design.inputs, ranges or [taken] * ports.input_words),

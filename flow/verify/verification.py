@@ -47,6 +47,7 @@ def verify(
     samples_per_clock: int = 1,
     baud: int | None = None,
     waveform: Path | None = None,
+    tlast: bool = False,
     progress: Progress = silent,
 ) -> Comparison:
     """Compare every state and output, under random stalls.
@@ -74,7 +75,7 @@ def verify(
         data = data[0][:count], data[1][:count]
 
     options: dict[str, Any] = {"verilog": verilog, "lanes": lanes, "baud": baud, "stalls": STALLS}
-    options |= {"engine": engine, "samples_per_clock": samples_per_clock}
+    options |= {"engine": engine, "samples_per_clock": samples_per_clock, "tlast": tlast}
     try:
         with closing(open_backend(design, on, progress=progress, **options)) as backend:
             # A board may have learnt since it was flashed.
@@ -89,7 +90,7 @@ def verify(
     if wrong:
         warnings.warn(complaint, stacklevel=2)
     if waveform and result.first:
-        text = simulated_verilog(design, chosen, name, verilog, progress)
+        text = simulated_verilog(design, chosen, name, verilog, progress, tlast)
         progress("Drawing the waveform")
         write_file(waveform, _waveform(chosen, text, run, result.first.step))
     return result
