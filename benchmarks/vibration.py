@@ -15,7 +15,6 @@ def vibration(
     fault: str = "none",
     onset: int = 0,
     damping: float = 0.005,
-    size: float = 1.0,
 ) -> np.ndarray:
     """A shaft's first three harmonics, two resonances that noise excites, and sensor noise."""
     rng, time = np.random.default_rng(seed), np.arange(-LEAD, rows)
@@ -34,7 +33,7 @@ def vibration(
         "impacts": lambda: _ringing(1.0 * (time % 97 == 0), 0.38, 0.03, 0.5),
         "harmonic": lambda: 0.15 * np.sin(5 * turns),
         "noisy": lambda: 0.1 * forces[3],
-    }[fault]() * size
+    }[fault]()
     same_rms = np.sqrt(healthy.var() / (healthy.var() + added.var()))
     return np.where(late, (healthy + added) * same_rms, healthy)[LEAD:]
 

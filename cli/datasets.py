@@ -37,7 +37,8 @@ def training_data(
     place: str | None = None,
 ) -> tuple[Dataset, Dataset | None]:
     """The data to train on and, if there is any, to test on."""
-    front_end = _placed(data, front_end, place and place.lower())
+    if place or (reading.get("task") or "").lower() != "detect":  # which takes samples as they are
+        front_end = _placed(data, front_end, place and place.lower())
 
     def reporting(path: Path) -> Callable[[float], None]:
         progress(stage := f"Reading {path}")

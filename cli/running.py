@@ -138,14 +138,20 @@ def _frozen(what: str) -> int:
 
 
 def _columns(design: "Design", scores: bool) -> list[str]:
+    if design.core.kind == "detector":
+        return [channel.name for channel in design.outputs]
     chances = [f"{'p' if design.temperature else 'score'}_{label}" for label in design.labels]
     return [f"predicted_{c.name}" for c in design.outputs] or ["label", *chances * scores]
 
 
 def _real(design: "Design", rows: Any) -> Any:
-    """A complex signal is written as its I and Q columns."""
+    """A complex signal is written as its I and Q columns, and an alarm as 0 or 1."""
     from bitpond.model.design import as_parts
 
+    if design.core.kind == "detector":
+        cells = rows.astype(object)
+        cells[:, 1] = rows[:, 1].astype(int).tolist()
+        return cells
     return as_parts(rows, design.outputs)
 
 

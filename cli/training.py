@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 network = grouped("The network")
 readout = grouped("The readout")
 classes = grouped("Classes")
+sensor = grouped("Raw codes from a sensor")
+alarms = grouped("A detector (--task detect)")
 random = grouped("Random wiring, and a delay loop's mask")
 loop = grouped("A delay loop (--kind delay)")
 media = grouped("Recordings, images and folders")
@@ -49,11 +51,11 @@ def train(
     inputs: Inputs = "",
     horizon: Horizon = None,
     test: TestFile = None,
-    kind: Annotated[str, Option(help="stochastic, fixed or delay.")] = "stochastic",
-    neurons: Annotated[int, Option(help="How many, delay neurons included.")] = 200,
+    kind: Annotated[str | None, Option(help="stochastic (the default), fixed or delay.")] = None,
+    neurons: Annotated[int | None, Option(help="At most so many. Default: 200.")] = None,
     task: Annotated[
         str | None,
-        Option(help="forecast, classify, label or regress. Default: as the target suggests."),
+        Option(help="forecast, classify, label, regress or detect. Default: by the target."),
     ] = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -90,6 +92,22 @@ def train(
         float | None, classes('Answer "none" to strangers, and to this share of known cases.')
     ] = None,
     every: Annotated[int | None, classes("A labeller answers after so many rows.")] = None,
+    spans: Annotated[
+        list[str] | None,
+        sensor(
+            "A converter's range, whose codes the chip then takes as they are. Repeat it for each "
+            "input, or leave out COL= for all.",
+            "--range",
+            metavar="COL=LOW:HIGH",
+        ),
+    ] = None,
+    decimate: Annotated[
+        int | None, sensor("Filter every 2, 4, ... 256 rows into one step, on the chip.")
+    ] = None,
+    false_alarm_rate: Annotated[
+        float | None, alarms("The share of normal rows above the threshold. Default: 1e-5.")
+    ] = None,
+    hold_off: Annotated[int | None, alarms("Rows of silence after an alarm. Default: 200.")] = None,
     experts: Annotated[
         int | None, readout("A mixture of 2, 4, 8 or 16 readouts, with a gate.")
     ] = None,
@@ -131,7 +149,7 @@ def train(
         str | None, media("Each row of the table is an image of this size.", metavar="WxH")
     ] = None,
 ) -> None:
-    """Train a forecaster, a classifier or a labeller, and score it beside trivial baselines."""
+    """Train a forecaster, a classifier, a labeller or a detector, and score it."""
     options = dict(locals())
     with progress() as report:
         from bitpond.flow.train.training import SETTINGS, check_sizes, train
@@ -140,14 +158,16 @@ def train(
         from .datasets import front_end_of, training_data
 
         settings = {n: value for n, value in options.items() if n in SETTINGS and value is not None}
-        settings |= {"kind": kind.lower(), "n_neurons": neurons, "random_state": seed}
+        given = {"kind": kind and kind.lower(), "n_neurons": neurons, "random_state": seed}
+        given["ranges"] = declared_ranges(spans) if spans else None
+        settings |= {name: value for name, value in given.items() if value is not None}
         del settings["stdp"]
         if rule := stdp_rule(stdp, stdp_rate, stdp_window, depression):
             settings["stdp"] = rule
         if class_weight:
             settings["class_weight"] = class_weights(class_weight)
         reading["task"] = task or ("forecast" if horizon else None)
-        check_sizes(kind.lower(), neurons, length)
+        check_sizes(settings.get("kind", "fixed"), settings.get("n_neurons", 1), length)
         check_design_file(output, inputs=[data, test])
         front_end = front_end_of(image, channels=bands, high_hz=top_hz, hop_ms=hop_ms)
         dataset, tested = training_data(
@@ -196,6 +216,23 @@ def class_weights(text: str) -> str | dict[str, float]:
         ) from None
 
 
+def declared_ranges(texts: list[str]) -> Any:
+    """The estimator's `ranges` for some options' texts."""
+    from bitpond.model import InputError
+
+    ranges = {}
+    for text in texts:
+        column, _, ends = (part.strip() for part in text.rpartition("="))
+        try:
+            low, high = map(float, ends.split(":"))
+        except ValueError:
+            raise InputError(f"--range takes COL=LOW:HIGH, as in x=0:4095, not {text!r}") from None
+        if column in ranges or (len(texts) > 1 and not column):
+            raise InputError("--range is given once for all inputs, or once for each by name")
+        ranges[column] = (low, high)
+    return ranges.get("", ranges)
+
+
 def stdp_rule(
     wanted: bool, rate: float | None, window: int | None, depression: float | None
 ) -> Any:
@@ -231,10 +268,15 @@ def training_result(trained: "Trained", path: Path) -> tuple[dict[str, Any], str
     )
     if forecasts and design.core.ports.per_sequence:
         job = f"{', '.join(targets)} of each sequence"
+    if trained.alarms():
+        job = "a score and an alarm"
+        del result["labels"]
     source = ", ".join(inputs) if len(inputs) <= 8 else f"{len(inputs)} inputs"
     lines = [
         f"Wrote {path}: {job}, from {source}; fitted on {trained.train_size:,} {trained.unit}."
     ]
+    if (rows := design.core.ports.rows_per_step) > 1 and not design.front_end:
+        lines.append(f"The chip filters every {rows} rows into one step.")
     if trained.spectral_radius is not None:
         lines.append(f"Spectral radius as quantised: {trained.spectral_radius:.3f}")
     return result, "\n".join(lines + score_lines(trained))
@@ -251,6 +293,9 @@ def score_lines(trained: "Trained") -> list[str]:
     lines = [title + ", and RMSE in the data's units" * bool(errors) + ":"]
     for name, score in trained.table().items():
         lines.append(f"  {name:<32}{score:<12}{errors.get(name, '')}".rstrip())
+    if alarms := trained.alarms():
+        lines.append(f"  {'the stated false-alarm rate':<32}{alarms['false_alarm_rate']:.3g}")
+        lines.append(f"After the hold-off, that is {alarms['test_alarms']:,} alarm(s).")
     if recalls := trained.recalls():
         worst, balanced = (
             min(recalls, key=recalls.__getitem__),

@@ -16,7 +16,7 @@ from bitpond.model.base.spec import Floats
 from bitpond.model.network.arithmetic import STATE_BITS
 from bitpond.model.stages.spec import POOLED_BITS, STEP_FEATURE
 
-MAX_TICKS = 32
+MAX_TICKS, MAX_POINTS = 32, 2000
 
 
 def forecast_figure(targets: Floats, predictions: Floats, title: str = "") -> Figure:
@@ -42,6 +42,25 @@ def confusion_figure(labels: ArrayLike, predictions: ArrayLike, unit: str = "seq
     axes = figure.subplots()
     figure.colorbar(heat_map(axes, counts, names, names, "{:.0f}", cmap="Blues"), label=unit)
     axes.set(xlabel="predicted class", ylabel="true class")
+    return figure
+
+
+def alarm_figure(signals: Floats, names: list[str], answers: Floats, threshold: float) -> Figure:
+    """The first signals, above their score, its threshold and the alarms. No extreme is lost."""
+    figure = Figure(figsize=(9, 2.5 + 1.5 * len(names)), layout="constrained")
+    *above, below = figure.subplots(len(names) + 1, sharex=True)
+    starts = np.arange(0, len(answers), -(-len(answers) // MAX_POINTS))
+    for axes, name, values in zip(above, names, signals.T, strict=False):
+        ends = np.column_stack([f.reduceat(values, starts) for f in (np.minimum, np.maximum)])
+        axes.plot(starts.repeat(2), ends.ravel(), color="0.4", linewidth=0.6)
+        axes.set_ylabel(name, parse_math=False)
+    scores, alarms = np.maximum.reduceat(answers, starts).T
+    below.plot(starts, scores, color="C0", linewidth=0.8, label="score")
+    below.axhline(threshold, color="0.3", linestyle="--", linewidth=1, label="threshold")
+    below.plot(starts[alarms > 0], scores[alarms > 0], "v", color="C3", markersize=5, label="alarm")
+    below.set_yscale("symlog", linthresh=threshold or 1)
+    below.set(xlabel="row", ylabel="score", ylim=(0, 2 * max(scores.max(), threshold, 1)))
+    below.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, borderaxespad=0)
     return figure
 
 

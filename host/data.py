@@ -58,7 +58,11 @@ def read_dataset(
     """
     path, told = Path(path), Choices(inputs, targets, sequence, **choices)
     tables = files_in([path], SUFFIXES) if path.is_dir() and not front_end else []
-    if len(tables) > 1 and len(tables) > len(files_in([path], audio.SUFFIXES + images.SUFFIXES)):
+    if told.task == "detect" and (targets or front_end or label_source):
+        raise InputError("--task detect learns from signals alone: choose those with --inputs")
+    if told.task == "detect" and path.is_dir():
+        data = _folder_of_tables(_signal_files([path]), told, None, progress)
+    elif len(tables) > 1 and len(tables) > len(files_in([path], audio.SUFFIXES + images.SUFFIXES)):
         data = _folder_of_tables(tables, told, label_source, progress)
     elif path.is_dir():
         if inputs or targets or sequence:
@@ -148,12 +152,17 @@ def _following(
 ) -> Dataset:
     if len(paths) == 1 and not paths[0].is_dir():
         return _noted(_follow(paths[0], roles, told, with_targets))
-    if not (files := files_in(paths, SUFFIXES)):
-        raise InputError(f"{paths[0]} holds no tables")
+    files = _signal_files(paths)
     data = _joined(files, lambda file: _follow(file, roles, told, with_targets), progress)
     if not (roles.targets or data.labels):
         data = replace(data, labels=file_labels(data.files, training.label_source))
     return _noted(data)
+
+
+def _signal_files(paths: Sequence[Path]) -> list[Path]:
+    if not (files := files_in(paths, SUFFIXES) or files_in(paths, audio.SUFFIXES)):
+        raise InputError(f"{paths[0]} holds no tables")
+    return files
 
 
 def _follow(path: Path, roles: Roles, told: Choices, with_targets: bool) -> Dataset:

@@ -33,7 +33,8 @@ class Dataset:
 
     That is a class for each sequence (`labels`), a number for each (`values`), a class for each
     row (`row_labels`, None where a row has none), or the `targets` at the same rows (NaN where
-    missing). Where each sequence is a file, `files` names them.
+    missing). Where each sequence is a file, `files` names them. `normal` data hold
+    nothing else: what is to be learnt is what they are like.
     """
 
     input_names: list[str]
@@ -49,6 +50,7 @@ class Dataset:
     label_source: str | None = None
     front_end: FrontEnd | None = None
     files: list[str] = field(default_factory=list)
+    normal: bool = False
 
     @property
     def sample_rate(self) -> float:
@@ -58,6 +60,8 @@ class Dataset:
     @property
     def task(self) -> str | None:
         """What there is to learn, by the name that `--task` has for it."""
+        if self.normal:
+            return "detect"
         held = {"classify": self.labels, "label": self.row_labels, "regress": self.values}
         return next(
             (task for task, given in (held | {"forecast": self.targets}).items() if given), None
@@ -65,6 +69,9 @@ class Dataset:
 
     def for_task(self, task: str | None) -> "Dataset":
         """The same, with what holds for each whole sequence in the form that a task needs."""
+        if task == "detect":
+            unlearnt: Any = dict.fromkeys(["labels", "values", "row_labels"])
+            return replace(self, targets=[], target_names=[], normal=True, **unlearnt)
         each: Any = self.labels or self.values
         if not each or task == self.task:
             return self

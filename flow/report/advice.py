@@ -19,6 +19,8 @@ WORTH_A_CHANGE = 1.5
 def advice(design: Design, trained: Trained | None, found: Diagnosis, cost: Estimate) -> list[str]:
     """The most pressing first."""
     lines = [*_on_scores(trained), *_on_states(found), *_on_readout(design, found)]
+    if trained and trained.alarms():  # its neurons are not drawn to be varied
+        lines = list(_on_alarms(trained))
     if not cost.fits:
         lines.append("The design is unlikely to fit the board: train it with fewer --neurons.")
     return lines or ["None of these checks found a fault."]
@@ -29,6 +31,14 @@ def _on_scores(trained: Trained | None) -> Iterator[str]:
         yield (
             "The design does no better than a trivial method here. If more rows or other inputs "
             "do not change that, use the trivial method: it is far cheaper."
+        )
+
+
+def _on_alarms(trained: Trained) -> Iterator[str]:
+    if (trained.score or 0) > 2 * (trained.alarms()["false_alarm_rate"] or 0):
+        yield (
+            "More rows are above the threshold than the stated false-alarm rate allows. If these "
+            "rows are normal, train on data that hold their conditions too."
         )
 
 

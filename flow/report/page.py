@@ -14,15 +14,16 @@ from bitpond.boards.estimate import Estimate, estimate
 from bitpond.flow import diagnostic_plots, plots
 from bitpond.flow.manifest import Manifest
 from bitpond.flow.progress import Progress, silent
+from bitpond.flow.train.normal import alarms_on, threshold_of
 from bitpond.flow.train.outcome import Trained
 from bitpond.flow.train.scoring import split
-from bitpond.flow.train.seen import scored_from, unseen_from
+from bitpond.flow.train.seen import has_seen, scored_from, unseen_from
 from bitpond.host.dataset import Dataset
 from bitpond.learn import diagnose, estimator_of
 from bitpond.learn.diagnostics.diagnosis import MAX_ROWS, Diagnosis
 from bitpond.learn.stages.wild_values import held
 from bitpond.learn.words.inside import classifier_of, word_rows
-from bitpond.model import Classifier, Design, InputError, Spotter
+from bitpond.model import Classifier, Design, Detector, InputError, Spotter
 from bitpond.model.base.files import check_file, write_file
 from bitpond.model.base.spec import Floats
 from bitpond.model.pll.spec import PllCore
@@ -105,6 +106,10 @@ def _built(design: Design, folder: Path) -> tuple[Estimate, str]:
 
 def _scored(design: Design, data: Dataset, test: Dataset | None) -> tuple[Trained | None, str]:
     """The scores, and a sentence on whether the design has seen the scored rows."""
+    if isinstance(design.core, Detector):  # a fault may be anywhere, so all rows are shown
+        seen = has_seen(design, test or data)
+        caveat = "The design was trained on some of them." * seen
+        return replace(alarms_on(design, (test or data).inputs), seen=seen), caveat
     tasks = {"classifier": "classify", "labeller": "label", "sequence_regressor": "regress"}
     data = data.for_task(tasks.get(design.core.kind))
     if not data.task or design.core.kind == "dense":
@@ -136,6 +141,10 @@ def _images(design: Design, result: Report, data: Dataset) -> dict[str, list[str
         results = [
             plots.confusion_figure(trained.test_targets, trained.test_predictions, trained.unit)
         ]
+    elif trained and trained.alarms():
+        names = [channel.name[:40] for channel in design.inputs[:PLOTTED_TARGETS]]
+        rows, answers = trained.test_targets, trained.test_predictions
+        results = [plots.alarm_figure(rows, names, answers, threshold_of(design))]
     elif trained:
         targets, predictions = trained.test_targets, trained.test_predictions
         results = [

@@ -10,6 +10,7 @@ from bitpond.learn.stages.wild_values import WildValue
 from bitpond.model import Design, WildValueWarning
 from bitpond.model.base.spec import Floats
 
+MANY_SEQUENCES = 5
 BASELINE_TITLES = {
     "persistence": "repeat the last value",
     "linear": "ridge on the last 20 samples",
@@ -43,7 +44,7 @@ class Trained:
     @property
     def measure_title(self) -> str:
         """The measure's name in a sentence."""
-        return "NMSE" if self.measure == "nmse" else self.measure
+        return "NMSE" if self.measure == "nmse" else self.measure.replace("_", " ")
 
     @property
     def unit(self) -> str:
@@ -54,7 +55,7 @@ class Trained:
         """The design's score and then the baselines', as text, by title."""
         scores = {"this design": self.score}
         scores |= {BASELINE_TITLES[name]: score for name, score in self.baselines.items()}
-        form = ".3g" if self.measure == "nmse" else ".1%"
+        form = ".1%" if self.measure == "accuracy" else ".3g"
         return {title: f"{score:{form}}" for title, score in scores.items()}
 
     def rmse_table(self) -> dict[str, str]:
@@ -80,6 +81,16 @@ class Trained:
         truth, right = self.test_targets, self.test_predictions == self.test_targets
         return {name: float(right[truth == name].mean()) for name in np.unique(truth).tolist()}
 
+    def alarms(self) -> dict[str, Any]:
+        """For a detector, the rate that it was set for, and the alarms after the hold-off."""
+        if self.measure != "alarm_rate":
+            return {}
+        raised = np.zeros(0) if self.score is None else self.test_predictions[:, 1]
+        # An answer is held for a step's rows, and is one alarm.
+        count = -(-np.count_nonzero(raised) // self.design.core.ports.rows_per_step)
+        stated = self.design.settings.get("false_alarm_rate")
+        return {"false_alarm_rate": stated, "test_alarms": int(count)}
+
     def figures(self) -> dict[str, Any]:
         """The sizes and scores, by name."""
         sizes = {"train_size": self.train_size, "test_size": self.test_size}
@@ -95,7 +106,7 @@ class Trained:
             worst = min(recalls, key=recalls.__getitem__)
             figures["balanced_accuracy"] = float(np.mean(list(recalls.values())))
             figures |= {"worst_class": worst, "worst_class_accuracy": recalls[worst]}
-        return figures | {"seen_in_training": self.seen}
+        return figures | self.alarms() | {"seen_in_training": self.seen}
 
     @property
     def beats_baselines(self) -> bool:

@@ -14,9 +14,8 @@ from bitpond.model.base.spec import Floats, check_range
 from bitpond.model.design import as_parts
 
 from .classes import LabelSplit, StreamSplit, ValueSplit, WordSplit
-from .outcome import Split, Trained
-
-MANY_SEQUENCES = 5
+from .normal import NormalSplit
+from .outcome import MANY_SEQUENCES, Split, Trained
 
 
 def split(data: Dataset, test: Dataset | None, share: float, horizon: int) -> Split:
@@ -35,6 +34,9 @@ def split(data: Dataset, test: Dataset | None, share: float, horizon: int) -> Sp
         whole: Split = LabelSplit(data.inputs, np.array(data.labels), *tested)
         if isinstance(data.front_end, Microphone):
             whole = WordSplit(**vars(whole), microphone=data.front_end)
+    elif data.normal:
+        recording = bool(data.origin and data.origin.facts["format"] == "recording")
+        whole = NormalSplit(data.inputs, None, test.inputs if test else [], None, recording)
     elif data.values:
         tested = (test.inputs, np.array(test.values)) if test else ([], None)
         whole = ValueSplit(data.inputs, np.array(data.values), *tested)

@@ -12,8 +12,8 @@ from bitpond.host.dataset import Dataset
 from bitpond.model import Design, Microphone
 from bitpond.model.base.spec import Floats
 
-from .outcome import Split
-from .scoring import MANY_SEQUENCES, split
+from .outcome import MANY_SEQUENCES, Split
+from .scoring import split
 
 RUN, PRINTS = 12, 48
 _ODD = np.uint64(0x9E3779B97F4A7C15)

@@ -12,8 +12,10 @@ from bitpond.flow.progress import Progress, silent
 from bitpond.host.data import read_inputs
 from bitpond.host.dataset import Dataset
 from bitpond.host.driver import BoardDriver
+from bitpond.host.tables.names import same_name
 from bitpond.learn import (
     ReservoirClassifier,
+    ReservoirDetector,
     ReservoirLabeller,
     ReservoirRegressor,
     ReservoirSpotter,
@@ -43,6 +45,7 @@ ESTIMATORS: dict[str, tuple[Any, str]] = {
     "classify": (ReservoirClassifier, "a classifier"),
     "label": (ReservoirLabeller, "a labeller"),
     "regress": (ReservoirRegressor, "a number for each sequence"),
+    "detect": (ReservoirDetector, "a detector"),
 }
 SETTINGS = {name for kind, _ in ESTIMATORS.values() for name in kind().get_params()}
 MOST_WILD = 100
@@ -74,6 +77,8 @@ def train(
     data, horizon = with_horizon(data, horizon)
     if settings.get("online") and horizon > 1:
         raise InputError("an online readout needs a horizon of 0 or 1")
+    if isinstance(ranges := settings.get("ranges"), dict):
+        estimator.set_params(ranges=_by_number(ranges, data))
     parts = split(data, test and with_horizon(test, horizon)[0], test_share, horizon)
     progress("Training", 0)
     parts.fitted(estimator, progress=partial(progress, "Training"))
@@ -83,6 +88,16 @@ def train(
     trained = replace(parts.scored(estimator), spectral_radius=radius)
     _name_wild_values(estimator, trained, data, test, parts)
     return replace(trained, seen=bool(test and has_seen(design, test)))
+
+
+def _by_number(ranges: dict[Any, Any], data: Dataset) -> dict[int, Any]:
+    """Declared ranges by the inputs' numbers, as the estimator is given no names."""
+    names, listed, found = data.input_names, ", ".join(data.input_names[:20]), {}
+    for column, pair in ranges.items():
+        if not (name := same_name(names, str(column))):
+            raise InputError(f"--range names {column!r}, but the inputs are {listed}")
+        found[names.index(name)] = pair
+    return found
 
 
 def check_sizes(kind: str, neurons: int, length: int | None) -> None:
@@ -224,7 +239,7 @@ def _named(design: Design, data: Dataset) -> Design:
 
     inputs, outputs = (
         renamed(design.inputs, data.input_names),
-        renamed(design.outputs, data.target_names),
+        list(design.outputs) if data.normal else renamed(design.outputs, data.target_names),
     )
     columns: dict[str, Any] = {
         "named_inputs": roles.named,

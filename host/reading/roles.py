@@ -21,7 +21,7 @@ from bitpond.host.tables.names import (
     same_name,
 )
 from bitpond.host.tables.table import CASE, Table
-from bitpond.model import Design, InputError, Roles
+from bitpond.model import Design, InputError, Meaning, Roles
 
 from .account import Account
 from .clocks import counts, find_time
@@ -51,7 +51,8 @@ def choose_roles(table: Table, choices: Choices, one_of_many: bool = False) -> A
     table, time, sequence, order = _arranged(table, choices, None, {*inputs, *targets})
     usual = label_column(table, None) if not targets else None
     several = bool(sequence) or one_of_many
-    forecast, pooled = choices.task == "forecast", choices.task in ("classify", "label", "regress")
+    forecast = choices.task in ("forecast", "detect")
+    pooled = choices.task in ("classify", "label", "regress")
     label = (
         usual if usual and not forecast and (several or not _steady(table, order, usual)) else None
     )
@@ -74,7 +75,7 @@ def choose_roles(table: Table, choices: Choices, one_of_many: bool = False) -> A
         columns=list(table.kinds),
         named=table.has_header,
         inputs=inputs,
-        targets=[] if label else targets or inputs,
+        targets=[] if label or choices.task == "detect" else targets or inputs,
         label=label,
         time=() if is_none(choices.time) else time and time.columns,
         sequence=sequence,
@@ -143,6 +144,8 @@ def roles_of(design: Design) -> Roles:
         sequence=filter(None, [settings.get("sequence_column")]),
     )
     inputs, targets = ([c.name for c in side] for side in (design.inputs, design.outputs))
+    if design.core.ports.meaning is Meaning.ALARM:
+        return roles.replace(inputs=inputs, targets=())
     if targets and design.core.ports.per_sequence:  # a sequence's number is read as a label is
         return roles.replace(inputs=inputs, targets=(), label=targets[0])
     return roles.replace(inputs=inputs, targets=targets)

@@ -8,7 +8,7 @@ from bitpond.model.base.spec import check_choice, check_range
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " ", "none": "\x1f"}
 DECIMAL_MARKS = {"point": ".", "comma": ","}
-TASKS = ("forecast", "classify", "label", "regress")
+TASKS = ("forecast", "classify", "label", "regress", "detect")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 

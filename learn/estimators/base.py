@@ -1,7 +1,7 @@
 """What the estimators share: checking their input, and the design that `fit` makes."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, wraps
 from numbers import Real
@@ -191,7 +191,7 @@ def one_thread(method: Method) -> Method:
 _thread_pools = cache(ThreadpoolController)
 
 
-def shaped_like(X: Any, sequences: list[Floats], rows: np.ndarray) -> Any:
+def shaped_like(X: Any, sequences: Sequence[Any], rows: np.ndarray) -> Any:
     """Per-step results, cut into a list if the input was a list of sequences."""
     if not is_sequence_list(X):
         return rows
