@@ -56,7 +56,7 @@ def play(
     names = [*WATCHED, *result_names(form)]
     circuit = Circuit(verilog, ["rst", "data"], names)
     kind = list(SOURCES.values()).index(type(source))
-    delay = int((source.limits.delay + PAD_NS) * timing.mhz / 1000)
+    delay = int((source.limits.delay + PAD_NS) * timing.mhz / 1000) - 1  # an edge is seen late
     rows = np.asarray(signal, np.int64).reshape(len(signal), -1)
     sensor, seen = np.array([0, 1, 0, 0, 0, -1, 0]), np.full(SLICE + 1, -1)
     times, states = [], []

@@ -59,7 +59,7 @@ class LineFormat:
         if ports.meaning is Meaning.WORD:
             digits = {0: AGE_DIGITS, 1: AGE_DIGITS, last: CLASS_DIGITS}
             return cls(tag, digits, classes=last - 2, words=True)
-        if ports.meaning.name == "ALARM":
+        if ports.meaning is Meaning.ALARM:
             return cls(tag, dict.fromkeys(range(last), whole) | {last: 1}, alarm=True)
         return cls(tag, dict.fromkeys(range(last + 1), whole))
 

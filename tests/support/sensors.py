@@ -44,6 +44,7 @@ class Run:
 
 def run(design, source, signal, timing, rows=None, engine=None):
     """From power-up, for as long as the signal or so many rows take."""
+    assert source.suits(timing.mhz * 1e6)
     board = replace(BOARDS["icebreaker"], attached=Attached(source, {}, {}))
     verilog = link_verilog(engine or design.engine_for(), board, timing).encode()
     clocks = round(((rows or len(signal)) + 4) * timing.mhz * 1e6 / source.rate)

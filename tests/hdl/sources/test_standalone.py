@@ -99,7 +99,7 @@ def test_a_converter_feeds_a_classifier_in_windows():
 
 def test_words_are_held_on_the_pins_and_each_gets_a_line():
     core = random_spotter(1, random_classifier(1, classes=4, channels=3, arithmetic=Fixed()))
-    design = design_of(core).replace(sample_rate=48_000)
+    design = design_of(core).replace(sample_rate=40_000)
     volumes = np.tile([30, 9000], 7).repeat(np.tile([130, 50], 7))
     sound = (RNG(0).normal(size=len(volumes)) * volumes).clip(-32768, 32767).astype(int)
     source = source_for(design, "i2s").replace(settling=0)
@@ -107,10 +107,10 @@ def test_words_are_held_on_the_pins_and_each_gets_a_line():
     words = design.words(sound / 2**15)
     assert len({word.label for word in words}) > 1
     assert done.lines[0].words == [0, 0, 3], "a line shows that the chip is there"
-    told = results(design, 48_000 / 12, done.lines)
+    told = results(design, 40_000 / 12, done.lines)
     assert told["label"] == [word.label for word in words]
     for name in ("time", "start", "end"):
-        assert told[name] == pytest.approx([getattr(w, name) / 48_000 for w in words], abs=1e-6)
+        assert told[name] == pytest.approx([getattr(w, name) / 40_000 for w in words], abs=1e-6)
     fresh = done.waveform.changes("fresh")
     for clocks in (fresh - 1, np.r_[fresh[1:] - 3, done.waveform.clocks[-1]]):
         pins = done.waveform.at("class0", clocks) + 2 * done.waveform.at("class1", clocks)
