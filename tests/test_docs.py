@@ -38,6 +38,13 @@ def test_commands(page, bitpond):
     for n in range(12):
         record(f"words/{['down', 'up'][n % 2]}_{n // 2}.wav", n % 2, n)
     record_stream("room.wav", [True, False, False])
+    for name, rows in [("healthy", 6000), ("worn", 1500)]:
+        codes = (
+            2048
+            + 500 * np.sin(np.arange(rows) / 3)
+            + np.random.default_rng(rows).normal(0, 20, rows)
+        )
+        Path(f"{name}.csv").write_text(to_csv(["accel"], codes.astype(int)))
     Path("patterns").mkdir()
     for name, image in zip("abc", np.random.default_rng(0).random((3, 9, 9)) > 0.5, strict=True):
         Image.fromarray(image).save(f"patterns/{name}.png")
