@@ -26,6 +26,7 @@ from bitpond.model.base.spec import Floats
 DESIGNS: dict[str, dict[str, Any]] = {
     "Stochastic, L=256": {},
     "Fixed point, 16 bits": {"kind": "fixed"},
+    "Fixed point, 64 neurons": {"kind": "fixed", "n_neurons": 64},
     "Stochastic, random wiring": {"wiring": "random"},
     "Delay loop, 12 bits": {"kind": "delay"},
 }
@@ -59,19 +60,19 @@ def main() -> None:
     for title, settings in DESIGNS.items():
 
         def error(x: Floats, y: Floats, seed: int, settings: dict[str, Any] = settings) -> float:
-            start = time.perf_counter()
+            start = time.process_time()
             estimator = ReservoirRegressor(random_state=seed, **settings).fit(
                 x[:FITTED], y[:FITTED]
             )
-            seconds.append(time.perf_counter() - start)
+            seconds.append(time.process_time() - start)
             return unseen_error(estimator.predict(x), y)
 
         line(title, error)
     line("Ridge on the last 20 samples", lambda x, y, _: linear_error(x, y))
     line("Repeat the last input", lambda x, y, _: unseen_error(x[:, 0], y))
     line("ReservoirPy, float64, tuned", peer_error)
-    grown = seconds[1 : 2 * len(TASKS) * len(SEEDS)]  # the first call loads Numba's code
-    print(f"\nGrowing and fitting took {min(grown):.1f} to {max(grown):.1f} s.")
+    grown = seconds[1 : 3 * len(TASKS) * len(SEEDS)]  # the first call loads Numba's code
+    print(f"\nGrowing and fitting took {min(grown):.1f} to {max(grown):.1f} s of CPU time.")
 
 
 if __name__ == "__main__":

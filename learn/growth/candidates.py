@@ -1,6 +1,7 @@
 """Proposing neurons for a growing network: at random, or as variations on those that it has."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.signal import lfilter
@@ -9,7 +10,7 @@ from bitpond.model.base.spec import Ints
 from bitpond.model.network.arithmetic import STATE_BITS, Stochastic
 
 from .fit import Fit
-from .network import Network, Neurons
+from .network import Network, Neurons, Reals
 from .rounding import Rounding
 from .windows import SEEDS
 
@@ -17,6 +18,8 @@ PROBES = 64
 SWING = (0.5, 2.0)
 """The range of a drive's standard deviation."""
 LINEAR_SWING = 0.25
+CUTOFFS = (0.06, 0.18, 0.5)
+"""In radians a step."""
 SLOWEST_LEAK = 0.03
 DEEPEST = 4
 """Longer chains of neurons within one step would keep the serial engine waiting."""
@@ -44,6 +47,7 @@ class Repertoire:
     leaky: float = 0.2
     looped: float = 0.15
     resonant: float = 0.05
+    echoed: float = 0.4
     resolution: float = 0.0
     noise: float = 0.0
     product_noise: float = 0.0
@@ -112,6 +116,31 @@ def propose(fit: Fit, repertoire: Repertoire, count: int, rng: np.random.Generat
     return trial.with_values(trial.neurons.values).neurons.take(slice(network.neurons.size, None))
 
 
+def filter_bank(
+    network: Network, signals: Reals, r: Repertoire, rng: np.random.Generator
+) -> Network:
+    """With low-pass filters of the third order on each signal, for later neurons to read.
+
+    A filter ahead of a non-linearity does nothing for the readout by itself, so it would never be
+    selected. Once it is read, refinement moves its poles; if it is not, it is pruned.
+    """
+    for (channel, signal), cutoff in product(enumerate(signals), CUTOFFS):
+        radius, source, passed = np.exp(-0.35 * cutoff), channel, signal
+        for poles in [np.exp(-0.6 * cutoff), 0], [2 * radius * np.cos(cutoff), -(radius**2)]:
+            passed = lfilter([1], [1, -poles[0], -poles[1]], passed)
+            gain = LINEAR_SWING / (np.sqrt(np.mean(passed**2)) + 1e-3)
+            sources, lags, weights = np.zeros((3, 1, r.fan_in))
+            sources[:], weights[0, 0], passed = source, gain, gain * passed
+            own = slice(1, 1 + np.count_nonzero(poles))
+            sources[0, own], lags[0, 1:3], weights[0, 1:3] = network.nodes, (1, 2), poles
+            lags[0, 2] *= bool(poles[1])
+            linear = np.array([r.activations.index("linear")])
+            n = Neurons.plain(sources.astype(int), lags.astype(int), weights, linear)
+            n.noise[:], n.seeds[:] = r.noise, rng.integers(SEEDS)
+            source, network = network.nodes, network.extended(n)
+    return network.with_values(network.neurons.values)
+
+
 def _synapses(
     network: Network, r: Repertoire, count: int, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
@@ -125,10 +154,9 @@ def _synapses(
     ages = np.where(chance(ANY_AGE_SHARE), rng.integers(r.reach + 1, size=shape), ages)
     aligned = chance(ONE_AGE_SHARE)[:, :1]
     ages = np.where(aligned, ages[:, :1], ages)
-    sources = rng.integers(network.channels, size=shape)
+    sources = rng.integers(network.channels - network.closed, size=shape)
     if network.closed:
-        echoes = network.echoes[ages % len(network.echoes)]
-        sources = np.where(sources == network.channels - 1, echoes, sources)
+        sources = np.where(chance(r.echoed), network.echoes[ages % len(network.echoes)], sources)
     if r.far:
         far, picks = np.array(r.far)[rng.integers(len(r.far), size=shape)], chance(0.3)
         sources, ages = np.where(picks, far[..., 0], sources), np.where(picks, far[..., 1], ages)

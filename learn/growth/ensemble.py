@@ -29,6 +29,13 @@ def disagree(first: Fit, second: Fit) -> bool:
     return bool(np.mean(np.mean(apart[:, rows] ** 2, axis=1) / first.costs) / 2 > DISAGREEMENT)
 
 
+def limited_by_rounding(fit: Fit) -> bool:
+    """Whether much of the error is rounding noise, which one large network averages out better."""
+    errors = (fit.data.targets - exact_outputs(fit.network, fit.data))[:, fit.data.held_out]
+    noisy = (fit.data.targets - fit.outputs)[:, fit.data.held_out]
+    return bool(np.sum(errors**2) < 0.6 * np.sum(noisy**2))
+
+
 def averaged(members: list[Network]) -> Network:
     """One network that holds several on the same taps, and gives their mean."""
     whole, first = members[0], members[0].first

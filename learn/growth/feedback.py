@@ -4,22 +4,25 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import cholesky
 
-from bitpond.learn.readout.fit import integer_readout
-from bitpond.learn.readout.ridge import Moments, Ridge
-from bitpond.model import Forecaster, Mark, Readout
-from bitpond.model.base.spec import Ints
+from bitpond.learn.readout.lattice import nearest_integers
+from bitpond.model import Forecaster, Readout
+from bitpond.model.base.spec import Ints, signed_range
 from bitpond.model.network.definition import ONE
 from bitpond.model.network.matrices import real_neurons
+from bitpond.model.readout.spec import BIAS_BITS, WEIGHT_BITS
 
 from .fit import Fit
-from .network import Network, Neurons
+from .network import Network, Neurons, Reals
 from .refinement import readout_penalty
 from .rounding import rounding_for
-from .windows import SEEDS, Windows
+from .windows import SEEDS, Windows, end_marks
 
 ROWS, KICKED_ROWS = 1500, 100
-READOUT_STEPS, REFIT_STEPS = 3, 5
+STEADYING = 1e-6
+"""Keeps rounding from moving weights far along directions in which the states hardly vary."""
+REFIT_STEPS = 5
 
 
 def forgets(fit: Fit) -> bool:
@@ -45,27 +48,53 @@ def forgets(fit: Fit) -> bool:
     return bool(np.abs(outputs - outputs[0]).max() < 1e-3)
 
 
-def closed_readout(fit: Fit, nodes: Ints, core: Callable[[Readout], Forecaster]) -> Readout:
-    """An integer readout for the `core` whose nodes are these of a fit's network.
+def snapped(fit: Fit, readout: Reals) -> Network:
+    """With weights near these that 16 bits hold, erring where the loop magnifies it least."""
+    network, constant = replace(fit.network, readout=readout), fit.network.first - 1
+    order = np.r_[constant, :constant, network.first : network.nodes]
+    weights, unit = network.readout[0, order], 2.0 ** _shift(network)
+    factor = np.linalg.qr(fit.features.factor[:, order], mode="r")
+    gram = factor[1:, 1:].T @ factor[1:, 1:]
+    rounded = nearest_integers(
+        weights[1:] * unit, cholesky(gram + STEADYING * np.diag(np.diag(gram)))
+    )
+    rounded = rounded.clip(*signed_range(WEIGHT_BITS))
+    bias = weights[0] + factor[0, 1:] @ (weights[1:] - rounded / unit) / factor[0, 0]
+    return replace(network, readout=np.insert(rounded / unit, constant, bias)[None])
 
-    Gauss-Newton steps on the chip's own states make up for what rounding has changed.
+
+def _shift(network: Network) -> int:
+    sizes = np.abs(network.readout[0])
+    sizes[network.first - 1] *= ONE / 2 ** (BIAS_BITS - WEIGHT_BITS)
+    return int(np.clip(WEIGHT_BITS - 1 - np.log2(1.03 * sizes.max() + 1e-9), 0, 20))
+
+
+def closed_readout(fit: Fit, nodes: Ints, core: Callable[[Readout], Forecaster]) -> Readout:
+    """The integer readout of a snapped fit, for the `core` whose nodes are these of its network.
+
+    Gauss-Newton steps on the chip's own states, of the bias or of every weight, make up for what
+    rounding has changed.
     """
-    data, trials = fit.data, []
-    marks = np.where(np.roll(data.ages, -1), 0, Mark.END_SEQUENCE).astype(np.uint8)
-    probes = data.fitted[:: len(data.fitted) // 10_000 + 1]
-    for _ in range(READOUT_STEPS):
-        weights, states = fit.network.readout[0], fit.states[nodes][:, probes].T * np.float64(ONE)
-        wanted = states @ weights[nodes, None] + ONE * weights[fit.network.first - 1]
-        ridge = Ridge(Moments(len(nodes)).add(states, wanted), 0.01, weights[nodes, None])
-        chip = core(integer_readout([(ridge, len(nodes))]))
+    data, constant, network, trials = fit.data, fit.network.first - 1, fit.network, []
+    for step in ("bias", "weights", "bias", None):
+        weights = network.readout[0] * 2 ** (shift := _shift(network))
+        bias = np.rint(weights[constant] * ONE + 2**shift / 2 - 0.5).astype(int)
+        rounded = np.rint(weights[nodes]).astype(int)
+        chip = core(Readout(weights=[rounded], biases=[bias], shifts=[shift]))
         rows = np.rint(data.signals[: chip.inputs].T * ONE).astype(np.int32)
-        trace, exact = chip.model().run(rows, marks, states=True), fit.states.copy()
-        exact[nodes] = trace.states.T / ONE
-        activity = fit.activity._replace(states=exact)
-        fit = replace(fit, activity=activity, outputs=trace.outputs.T / ONE)
+        trace = chip.model().run(rows, end_marks(data.ages), states=True)
+        exact = fit.activity._replace(states=fit.states.copy())
+        exact.states[nodes] = trace.states.T / np.float32(ONE)
+        fit = replace(fit, network=network, activity=exact, outputs=trace.outputs.T / ONE)
         trials.append((np.mean(fit.errors**2), chip.readout))
-        step = fit.features.solve(fit.errors, -fit.network.readout)
-        fit = replace(fit, network=replace(fit.network, readout=fit.network.readout + step))
+        readout = network.readout.copy()
+        if step == "bias":
+            effect = fit.effects(fit.states[[constant]])[0].astype(float)
+            readout[0, constant] += effect @ fit.errors[0] / (effect @ effect)
+            network = replace(network, readout=readout)
+        elif step == "weights":
+            readout += fit.features.solve(fit.errors, -readout)
+            network = snapped(fit, readout)
     return min(trials, key=lambda trial: trial[0])[1]
 
 
@@ -80,6 +109,7 @@ def refitted(core: Forecaster, data: Windows, least_penalty: float) -> Readout:
             break
         fit = step
     nodes = np.delete(np.arange(network.nodes), network.first - 1)
+    fit = Fit.of(snapped(fit, fit.network.readout), data, fit.penalty)
     return closed_readout(fit, nodes, lambda readout: core.replace(readout=readout))
 
 

@@ -10,8 +10,9 @@ from scipy.linalg.blas import dtrmm
 
 from . import kernel
 from .network import Network, Neurons, Reals
-from .windows import Span, Windows
+from .windows import SEEDS, Span, Windows
 
+INERTIA = 0.1
 FITTED_SHARE = 0.3
 LEAST_PENALTY = 1e-11
 TAP_PENALTY = 0.01
@@ -24,12 +25,14 @@ class Features:
 
     values: Reals
     penalties: Reals
+    inertia: Any = 0.0
+    """For each weight, a further penalty on moving it."""
 
     @cached_property
     def factor(self) -> Reals:
         """Upper triangular."""
         gram = sum(part @ part.T for part in self.parts())
-        ridge = self.penalties * self.values.shape[1] + 1e-12 * np.diag(gram)
+        ridge = (self.penalties + self.inertia) * self.values.shape[1] + 1e-12 * np.diag(gram)
         return np.asarray(cholesky(gram + np.diag(ridge), check_finite=False))
 
     @cached_property
@@ -44,10 +47,10 @@ class Features:
         starts = range(0, self.values.shape[1], rows)
         return (self.values[:, start : start + rows].astype(float) for start in starts)
 
-    def solve(self, wanted: Reals, prior: Reals) -> Reals:
+    def solve(self, wanted: Reals, prior: Reals, start: Any = 0.0) -> Reals:
         """The ridge weights [output, node] for some targets, shrunk towards `prior`."""
         overlaps = np.einsum("nt,mt->nm", self.values, wanted)
-        pull = (prior * self.penalties * self.values.shape[1]).T
+        pull = ((prior * self.penalties + start * self.inertia) * self.values.shape[1]).T
         return np.asarray(cho_solve((self.factor, False), overlaps + pull, check_finite=False).T)
 
 
@@ -103,9 +106,11 @@ class Fit:
             return Fit.forced(network, self.data, self.penalty)
         known = (part[: network.first] for part in self.activity[:2])
         states = _run(network, self.data, *known).states
-        features = Features(self.effects(states), _penalties(network, self.penalty))
+        features = Features(
+            self.effects(states), _penalties(network, self.penalty), self._inertia(network)
+        )
         wanted = self.effects(self.outputs.astype(np.float32)) + share * self.errors
-        readout = features.solve(wanted, (1 - share) * network.readout)
+        readout = features.solve(wanted, (1 - share) * network.readout, network.readout)
         return Fit.of(replace(network, readout=readout), self.data, self.penalty)
 
     def improved(self, network: Network) -> "Fit":
@@ -163,7 +168,15 @@ class Fit:
     @cached_property
     def features(self) -> Features:
         """What the readout's weights act through."""
-        return Features(self.effects(self.states), _penalties(self.network, self.penalty))
+        penalties = _penalties(self.network, self.penalty)
+        return Features(self.effects(self.states), penalties, self._inertia(self.network))
+
+    def _inertia(self, network: Network) -> Any:
+        """A linearised loop holds only for changes of its weights that are small beside 1/gain."""
+        if not network.closed:
+            return 0.0
+        gain = 1 / (abs(1 - self.loop_gains.sum(axis=0).mean()) + 1e-3)
+        return np.isin(np.arange(network.nodes), network.echoes) * INERTIA * self.costs[0] * gain**2
 
     @cached_property
     def errors(self) -> Reals:
@@ -222,10 +235,13 @@ def _run(
         states, np.empty_like(states) if step else states, slopes, float(step) / 12**0.5
     )
     states[: len(known)] = known
+    if (
+        step and seen is None
+    ):  # steps that vary with the seeds keep weights from learning the errors
+        step = step * np.float32(0.9 + 0.2 * n.seeds[:1].sum() / SEEDS)
+        seen = (np.floor(known / step) + 0.5) * step
     if step:
-        activity.seen[: len(known)] = (
-            (np.floor(known / step) + 0.5) * step if seen is None else seen
-        )
+        activity.seen[: len(known)] = seen
     picks = np.flatnonzero(wanted & (np.arange(network.first, network.nodes) >= len(known)))
     kernel.run(n, picks, network.tables, data.ages, data.noise, activity)
     return activity

@@ -9,7 +9,7 @@ from bitpond.learn.training_set import TrainingSet
 from bitpond.model.network.definition import ONE
 
 from .candidates import Repertoire
-from .ensemble import averaged, disagree, exact_outputs, fold
+from .ensemble import averaged, disagree, exact_outputs, fold, limited_by_rounding
 from .feedback import forgets
 from .fit import Fit
 from .grow import Growth
@@ -20,6 +20,7 @@ from .windows import Windows
 
 USUAL_ROWS, MOST_ROWS = 3200, 120_000
 TRIAL_NEURONS = 20
+FILTER_ROOM = 24
 SURPLUS = 1.1
 MEMBER_NEURONS, MOST_MEMBERS, ENSEMBLE_ROWS = 45, 6, 12_000
 SLOWING = 0.6
@@ -27,6 +28,8 @@ SLOWING = 0.6
 neurons."""
 ENOUGH_ROWS, MOST_CAUTION = 120, 60
 """With fewer independent rows, weights are penalised more, by up to this factor."""
+SCARCE = 10
+"""At this factor, held-out rows are too like their neighbours to judge between kinds of neuron."""
 
 
 @dataclass(frozen=True)
@@ -71,25 +74,30 @@ def grow_network(task: Task, rng: np.random.Generator, progress: Progress) -> Gr
     """The network for a task."""
     layout, growth = _best_layout(task, rng, lambda share: progress(0.2 * share))
     training, size = task.training, task.room(layout)
-    growth.effort, surplus = task.scale**0.45, int(SURPLUS * size)
+    growth.effort, surplus = task.scale**0.45, size if layout.echoes else int(SURPLUS * size)
     rows = 1.2 * USUAL_ROWS * max(task.scale / training.targets.shape[1], 1) ** 0.5
     growth.move_to(layout.windows(training, rows))
     if not growth.stalled or task.scale > 2:
         growth.grow(min(MEMBER_NEURONS, surplus), lambda share: progress(0.2 + 0.1 * share))
     if len(members := _members(task, layout, growth, lambda s: progress(0.3 + 0.6 * s))) > 1:
-        network = averaged([member.network for member in members])
+        for member in members:
+            member.round(task.rounding)
+        network = averaged([member.fit.network for member in members])
         whole = Windows.of(training.widened(layout.envelopes), len(training.rows), MOST_ROWS)
         training = replace(training, targets=ONE * exact_outputs(network, whole).T.astype(float))
-        growth.fit = Fit.of(network, layout.windows(training, rows), 0).improved(network)
-    else:
-        if not growth.stalled:
-            growth.grow(surplus, lambda share: progress(0.3 + 0.45 * share))
-        growth.move_to(layout.windows(training, max(MOST_ROWS * 400 / (size + 200), rows)))
-        growth.finish(size)
+        progress(1.0)
+        return Grown(layout, Fit.of(network, growth.fit.data, growth.fit.penalty), training)
+    if not growth.stalled:
+        growth.grow(surplus, lambda share: progress(0.3 + 0.4 * share))
+    if growth.stalled and len(training.rows) > 2 * rows:  # more rows bear more neurons
+        growth.move_to(layout.windows(training, 2.5 * rows))
+        growth.grow(surplus, lambda share: progress(0.7 + 0.1 * share))
+    growth.move_to(layout.windows(training, max(MOST_ROWS * 400 / (size + 200), rows)))
+    growth.finish(size)
     progress(0.9)
     if task.filled:
         growth.fill(size)
-    if task.rounding.coarse and len(growth.fit.data.ages) > 2 * rows:
+    if len(growth.fit.data.ages) > 2 * rows:
         growth.move_to(layout.windows(training, 2 * rows))
     growth.round(task.rounding)
     progress(1.0)
@@ -98,27 +106,29 @@ def grow_network(task: Task, rng: np.random.Generator, progress: Progress) -> Gr
 
 def _best_layout(task: Task, rng: np.random.Generator, progress: Progress) -> tuple[Layout, Growth]:
     """Start plain, and keep each addition with which a small network does clearly better."""
-    training, outputs = task.training, task.training.targets.shape[1]
+    training = task.training
     layout = Layout.plain(training.rows.shape[1], task.settings, task.repertoire)
     rows = 1.2 * USUAL_ROWS * task.scale**0.2
-    linear = Fit.forced(layout.network(outputs), layout.windows(training, rows), 1e-6)
+    linear = layout.start(layout.windows(training, rows), rng)
     caution = float(np.clip((ENOUGH_ROWS / linear.independent_rows) ** 2, 1, MOST_CAUTION))
     size = min(TRIAL_NEURONS * task.scale**0.12, task.room(layout) / 2, len(training.rows) / 40)
 
     def tried(layout: Layout, farthest: int = 0) -> Growth:
-        fit = Fit.forced(layout.network(outputs), layout.windows(training, rows, farthest), 1e-6)
+        fit = layout.start(layout.windows(training, rows, farthest), rng)
         growth = Growth(fit, layout.repertoire, Refiner(rng, task.least_penalty, caution))
-        growth.grow(min(int(size), task.room(layout)))
+        growth.grow(min(int(size) + growth.size, task.room(layout)))
         return growth
 
-    # Few rows cannot show that a loop is safe, and narrow words would drown it in rounding.
-    closable = task.closable and caution < 10 and task.settings.arithmetic.state_bits >= 12
+    # Narrow words would drown a loop in rounding.
+    closable, full = task.closable and task.settings.arithmetic.state_bits >= 12, task.repertoire
+    if caution > SCARCE:
+        closable, full = False, layout.repertoire
     growth, options = (
         tried(layout),
-        list(additions(training, task.settings, task.repertoire, closable)),
+        list(additions(training, task.settings, full, closable)),
     )
     for number, add in enumerate(options, 1):
-        if (other := add(layout)) != layout and task.room(other) > 0:
+        if (other := add(layout)) != layout and task.room(other) > FILTER_ROOM * other.filters:
             rival = tried(other)
             holder = tried(layout, other.farthest) if other.farthest > layout.farthest else growth
             # Luck plays a larger part with few rows, and while each neuron still gains much.
@@ -129,19 +139,24 @@ def _best_layout(task: Task, rng: np.random.Generator, progress: Progress) -> tu
     return layout, growth
 
 
-def _members(task: Task, layout: Layout, first: Growth, progress: Progress) -> list[Fit]:
+def _members(task: Task, layout: Layout, first: Growth, progress: Progress) -> list[Growth]:
     """Networks to average, each with other rows held out; or only the first, if it will do."""
-    data, members = first.fit.data, [first.fit]
+    data, members = first.fit.data, [first]
     count = min(task.room(layout) // max(first.size, 1), MOST_MEMBERS)
-    slowing = first.stalled or first.gain < SLOWING or first.refiner.caution > 10
-    earning = first.losses[0] - first.fit.judged_loss > 0.1 + 2 / len(data.held_out) ** 0.5
+    slowing = first.stalled or first.gain < SLOWING or first.refiner.caution > SCARCE
+    earning = (
+        first.losses[min(first.losses)] - first.fit.judged_loss
+        > 0.1 + 2 / len(data.held_out) ** 0.5
+    )
     allowed = len(task.training.rows) <= ENSEMBLE_ROWS and not (task.filled or layout.echoes)
-    for number in range(1, count if slowing and earning and allowed else 1):
-        fit = Fit.forced(layout.network(len(data.targets)), fold(data, number), 1e-6)
+    if not (slowing and earning and allowed) or limited_by_rounding(first.fit):
+        return members
+    for number in range(1, count):
+        fit = layout.start(fold(data, number), first.refiner.rng)
         growth = Growth(fit, layout.repertoire, replace(first.refiner))
         growth.grow(first.size)
         if number == 1 and not disagree(first.fit, growth.fit):
             break
-        members.append(growth.fit)
+        members.append(growth)
         progress((number + 1) / count)
     return members

@@ -1,15 +1,16 @@
 """Growth with refinement: add a few neurons, move every weight, and repeat."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bitpond.learn.settings import Progress
+from bitpond.learn.training_set import HELD_OUT_EVERY
 
 from .candidates import Repertoire, propose
-from .feedback import forgets
+from .feedback import forgets, snapped
 from .fit import Fit
 from .pruning import prune
 from .quantisation import arrange, quantise
-from .refinement import SLACK, Refiner, free_values
+from .refinement import QUIET, SLACK, Refiner, free_values
 from .rounding import Rounding
 from .selection import select
 from .windows import Windows
@@ -22,7 +23,7 @@ WORTH = 2.0
 ROUND_STEPS, FINAL_STEPS = 10, 50
 ROUND_WORK, FINAL_WORK = 1.0e10, 6e10
 """Limits on refinement, in multiplications. Counting those, not seconds, keeps fits repeatable."""
-ROUNDED_SHARES = (0.15, 0.3, 0.5, 1.0)
+RESONANT_SHARES, ROUNDED_SHARES = (0.02, 0.05, 0.1), (0.15, 0.3, 0.5, 1.0)
 """Of the neurons that are still to be rounded."""
 
 
@@ -61,13 +62,14 @@ class Growth:
     def grow(self, size: int, progress: Progress = lambda share: None) -> None:
         """Add neurons, up to so many, for as long as the held-out rows gain by it."""
         fit, least, waited = self.fit, self.fit, 0
+        luck = min(max((2 * HELD_OUT_EVERY / fit.independent_rows) ** 0.5, SLACK), 3 * SLACK)
         while (count := fit.network.neurons.size) < size and waited < PATIENCE:
             wanted = min(max(4, count // 7), size - count)
             for part in filter(None, (wanted // 2, wanted - wanted // 2)):
                 fit = self._added(fit, part)
             fit, waited = self._refined(fit, ROUND_STEPS, ROUND_WORK), waited + 1
             progress((count + wanted) / size)
-            if fit.judged_loss > least.judged_loss + SLACK:
+            if fit.judged_loss > least.judged_loss + luck:
                 waited += 1
             elif not forgets(fit):
                 fit = self.fit
@@ -82,8 +84,10 @@ class Growth:
     def finish(self, size: int) -> None:
         """Prune to at most so many neurons, and refine those at length."""
         fit = self.fit.improved(prune(self.fit, size, WORTH / self.fit.errors.size))
-        self.fit = fit if self.size > size or forgets(fit) else self.fit
-        self._keep(self._refined(fit, FINAL_STEPS, FINAL_WORK))
+        if self.size > size or (fit.judged_loss < self.fit.judged_loss + SLACK and forgets(fit)):
+            self.fit = fit
+        noisy = self.repertoire.noise > QUIET  # then there is less to be had
+        self._keep(self._refined(self.fit, FINAL_STEPS, FINAL_WORK / (1 + noisy)))
 
     def fill(self, size: int) -> None:
         """Add neurons until there are so many, whether or not they earn anything yet."""
@@ -92,14 +96,23 @@ class Growth:
 
     def round(self, rounding: Rounding) -> None:
         """Round the weights, a share at a time with refinement between."""
-        if not rounding.coarse or not self.size:
-            return
-        for share in ROUNDED_SHARES:
+        # Even in fine words, the few weights that set a resonator's poles move them as they round.
+        resonant = bool((self.fit.network.loops.sum(axis=1) > 1).any())
+        coarse = rounding.coarse and self.size > 0
+        for share in RESONANT_SHARES * resonant + ROUNDED_SHARES * coarse:
             damping = max(self.refiner.damping, 0.01)
             network = quantise(self.fit, rounding, share, damping, self.refiner.rng)
             self.fit = self.fit.improved(network)
-            self._keep(self._refined(self.fit, 3, ROUND_WORK / 2))
-        self.fit = self.fit.improved(arrange(self.fit, rounding, self.refiner.rng))
+            self._keep(self._refined(self.fit, ROUND_STEPS, ROUND_WORK / 2))
+        if coarse:
+            self.fit = self.fit.improved(arrange(self.fit, rounding, self.refiner.rng))
+        if (
+            self.fit.network.closed
+        ):  # the loop magnifies the readout's rounding, so neurons offset it
+            fit = self.fit
+            self.fit = Fit.of(snapped(fit, fit.network.readout), fit.data, fit.penalty)
+            self.refiner = replace(self.refiner, frozen=True)
+            self._keep(self._refined(self.fit, 2 * ROUND_STEPS * bool(self.size), FINAL_WORK))
 
     def _keep(self, fit: Fit) -> None:
         if forgets(fit):

@@ -19,6 +19,8 @@ from .network import Neurons, Reals
 
 KNOTS_PER_UNIT = SEGMENTS / (2 * DRIVE_LIMIT)
 
+WORD_NOISE = 2.0**-15 / 12**0.5
+"""The error of rounding to 16 bits, which befalls every drive and every output."""
 OTHER_DRAWS = 0xAAAA
 """Flipping these bits of a neuron's seed gives it a second, unrelated noise."""
 
@@ -98,7 +100,10 @@ def run(n: Neurons, picks: Ints, tables: Reals, ages: Ints, noise: Reals, out: A
             _add_late(factor, 1.0, seen[n.sources[i, 0]], n.lags[i, 0], ages)
             drive *= factor
         bias, leak, table = float32(n.values[i, -2]), float32(n.values[i, -1]), n.activations[i]
-        spread, draws = float32(n.noise[i] * np.abs(n.values[i, :-2]).sum()), noise[n.seeds[i] :]
+        spread, draws = (
+            float32(n.noise[i] * np.abs(n.values[i, :-2]).sum() + WORD_NOISE),
+            noise[n.seeds[i] :],
+        )
         state, slope = states[first + i], slopes[i]
         for t in range(rows):
             drive[t] += bias + spread * draws[t]
@@ -138,9 +143,9 @@ def run_closed(
     """
     states, seen, slopes, blur = out
     first = len(states) - len(n.sources)
-    spreads = n.noise * np.abs(n.values[:, :-2]).sum(axis=1)
+    spreads = n.noise * np.abs(n.values[:, :-2]).sum(axis=1) + WORD_NOISE
     for t in range(len(ages)):
-        total = outputs[t]
+        total = outputs[t] + WORD_NOISE * noise[uint64(t + OTHER_DRAWS)]
         for age, node in enumerate(echoes):
             states[node, t] = outputs[t - age - 1] if ages[t] > age else 0
             seen[node, t] = states[node, t] + blur * noise[uint64(t + len(echoes) - age)]

@@ -12,18 +12,21 @@ from bitpond.learn.training_set import TrainingSet, sequence_ages
 from bitpond.model.network.activation import activation_tables
 from bitpond.model.network.definition import ONE
 
-from .candidates import Repertoire
+from .candidates import Repertoire, filter_bank
+from .fit import Fit
 from .network import Network, Neurons
 from .windows import Windows
 
-ECHOES = 6
+ECHOES = 3
+"""More would let the output, once it has saturated, oscillate for ever."""
 HISTORY_WORDS = 4096
 
 
 @dataclass(frozen=True)
 class Layout:
     """The `depth` of the inputs' delay line, the I/Q pairs whose `envelopes` are further channels,
-    how many past outputs are fed back, and what may grow on these.
+    how many past outputs are fed back, whether a bank of `filters` follows the inputs, and what
+    may grow on these.
     """
 
     inputs: int
@@ -31,6 +34,7 @@ class Layout:
     repertoire: Repertoire
     envelopes: tuple[tuple[int, int], ...] = ()
     echoes: int = 0
+    filters: bool = False
 
     @classmethod
     def plain(cls, inputs: int, settings: NetworkSettings, full: Repertoire) -> "Layout":
@@ -54,16 +58,19 @@ class Layout:
         """With another repertoire."""
         return replace(self, repertoire=replace(self.repertoire, **more))
 
-    def network(self, outputs: int) -> Network:
-        """The delay lines alone."""
+    def start(self, data: Windows, rng: np.random.Generator) -> Fit:
+        """The fit from which growth begins."""
         r = self.repertoire
         lengths = [self.depth + 1] * self.inputs + [1] * len(self.envelopes) + [self.echoes]
         taps = [(c, age) for age in range(max(lengths)) for c, n in enumerate(lengths) if age < n]
         tables = (activation_tables(r.activations) / ONE).astype(np.float32)
         none = np.zeros((0, r.fan_in), int)
         neurons = Neurons.plain(none, none, none.astype(float), none[:, 0].copy())
-        readout = np.zeros((outputs, len(taps) + 1))
-        return Network(np.array(taps), self.echoes > 0, tables, neurons, readout, r.resolution)
+        readout = np.zeros((len(data.targets), len(taps) + 1))
+        network = Network(np.array(taps), self.echoes > 0, tables, neurons, readout, r.resolution)
+        if self.filters:
+            network = filter_bank(network, data.signals[: self.inputs], r, rng)
+        return Fit.forced(network, data, 1e-6)
 
     def windows(self, training: TrainingSet, rows: float, farthest: int = 0) -> Windows:
         """Some rows, with their envelopes. None is scored that would read from before its start."""
@@ -92,9 +99,12 @@ def additions(
         yield lambda old: replace(old, depth=longer).allowing(reach=longer + 1)
     if far := far_lags(training, max(longer, depth) + 2, HISTORY_WORDS):
         yield lambda old: multiplying(old).allowing(far=far)
-    if training.pairs:  # a memory polynomial needs all three at once
-        yield lambda old: late(multiplying(replace(old, envelopes=training.pairs)))
+    if training.pairs:  # an envelope is of use mainly as a factor
+        yield lambda old: multiplying(replace(old, envelopes=training.pairs))
     if closable and training.targets.shape[1] == 1:
         yield lambda old: replace(old, echoes=ECHOES)
+        if inputs <= 2 and settings.fan_in > 2:  # a filter, a curve and a filter
+            plain = Layout.plain(inputs, settings, full)
+            yield lambda _: replace(late(plain), echoes=ECHOES, filters=True).allowing(echoed=0)
     yield multiplying
     yield late

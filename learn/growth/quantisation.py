@@ -6,18 +6,21 @@ import numpy as np
 from scipy.linalg import pinvh
 
 from bitpond.model import Reservoir
-from bitpond.model.base.spec import Floats, Ints
+from bitpond.model.base.spec import Floats, Ints, signed_range
+from bitpond.model.core.kernel import reservoir_states
 from bitpond.model.network.definition import ONE
-from bitpond.model.network.matrices import MAX_BIAS
-from bitpond.model.network.spec import BIAS_FRACTION, LEAK_FRACTION
+from bitpond.model.network.matrices import MAX_BIAS, effective_weights
+from bitpond.model.network.spec import BIAS_BITS, BIAS_FRACTION, LEAK_FRACTION
 
 from .fit import Fit
 from .network import Network
 from .refinement import curvature, free_values
 from .rounding import Rounding
+from .windows import end_marks
 
 PROBES = 200
 ORDERS, OUTPUTS = 6, 4
+CENTRINGS = 5
 GAP = 25
 """About how many places back a neuron's source must stand if the serial engine is not to wait."""
 
@@ -184,4 +187,19 @@ def as_reservoir(fit: Fit, rounding: Rounding) -> tuple[Reservoir, Ints]:
         tables=np.rint(network.tables[used] * ONE).astype(int),
         products=tuple(np.flatnonzero(n.products).tolist()),
     )
-    return reservoir, np.r_[: len(taps), network.first + order]
+    nodes = np.r_[: len(taps), network.first + order]
+    return _centred(reservoir, fit, nodes), nodes
+
+
+def _centred(r: Reservoir, fit: Fit, nodes: Ints) -> Reservoir:
+    """With biases that cancel the offsets of each neuron's sources, which slow loops magnify."""
+    rows = slice(*fit.data.spans[-1])
+    wanted, marks = fit.states[nodes, rows], end_marks(fit.data.ages[rows])
+    inputs = np.rint(wanted[: r.channels].T * ONE).clip(-ONE, ONE - 1).astype(np.int32)
+    others = r.sources != np.arange(r.first_active, r.nodes)[:, None]
+    weights, biases = effective_weights(r) * others * ~r.is_product[:, None], r.biases
+    for _ in range(CENTRINGS):
+        offsets = reservoir_states(r, inputs, marks).mean(axis=0) / ONE - wanted.mean(axis=1)
+        shifts = np.rint((weights * offsets[r.sources]).sum(axis=1) * 2**BIAS_FRACTION)
+        r = r.replace(biases=(biases - shifts.astype(int)).clip(*signed_range(BIAS_BITS)))
+    return r

@@ -36,12 +36,13 @@ def free_values(network: Network) -> np.ndarray:
     return free
 
 
-def curvature(fit: Fit, free: np.ndarray) -> tuple[Floats, Floats]:
+def curvature(fit: Fit, free: np.ndarray, frozen: bool = False) -> tuple[Floats, Floats]:
     """The Gauss-Newton matrix and the downhill slope of the mean log cost, by the free values.
 
-    What the readout can do by itself is projected out (variable projection).
+    Unless the readout is `frozen`, what it can do by itself is projected out (variable projection).
     """
-    fitted, basis = fit.data.fitted, fit.features.basis
+    fitted, residual = fit.data.fitted, fit.errors if frozen else fit.residual
+    basis = np.zeros((0, len(fitted)), np.float32) if frozen else fit.features.basis
     scales = (1 / (fit.costs * fit.errors.size)).tolist()
     matrix, slope = np.zeros((free.sum(),) * 2), np.zeros(free.sum())
     shared = np.zeros((len(scales), len(basis), len(slope)))
@@ -50,7 +51,7 @@ def curvature(fit: Fit, free: np.ndarray) -> tuple[Floats, Floats]:
         for m, derivatives in enumerate(fit.jacobian(free, (start, end))):
             columns = derivatives.take(fitted[rows] - start, axis=1)
             matrix += scales[m] * (columns @ columns.T)
-            slope += scales[m] * (columns @ fit.residual[m, rows].astype(np.float32))
+            slope += scales[m] * (columns @ residual[m, rows].astype(np.float32))
             shared[m] += basis[:, rows] @ columns.T
     matrix[np.diag_indices_from(matrix)] *= 1 + 1e-6  # covers the rounding of single precision
     for scale, part in zip(scales, shared, strict=True):
@@ -68,11 +69,15 @@ def readout_penalty(fit: Fit) -> float:
 
 @dataclass
 class Refiner:
-    """Takes steps, and remembers how much damping they need. `caution` scales the penalties."""
+    """Takes steps, and remembers how much damping they need.
+
+    `caution` scales the penalties. If `frozen`, the readout stays as it is.
+    """
 
     rng: np.random.Generator
     least_penalty: float = 0.0
     caution: float = 1.0
+    frozen: bool = False
     damping: float = 1e-2
 
     def refine(self, fit: Fit, steps: int, patience: int = 10) -> Fit:
@@ -111,7 +116,7 @@ class Refiner:
             return float(np.log(fit.costs).mean() + (decays * fit.network.neurons.values**2).sum())
 
         try:
-            matrix, slope = curvature(fit, free)
+            matrix, slope = curvature(fit, free, self.frozen)
         except LinAlgError:  # a loop that runs away
             return None
         slope -= (decays * network.neurons.values)[free]
@@ -121,12 +126,17 @@ class Refiner:
                 factor = cho_factor(damped.T, overwrite_a=True, check_finite=False)
                 values, share = network.neurons.values.copy(), 0.5 ** max(trial - 1, 0)
                 values[free] += share * cho_solve(factor, slope, check_finite=False)
-                moved = fit.moved(network.with_values(values), share)
+                changed = network.with_values(values)
+                moved = (
+                    Fit.of(changed, fit.data, fit.penalty)
+                    if self.frozen
+                    else fit.moved(changed, share)
+                )
                 if loss(moved) < loss(fit):
-                    self.damping = max(self.damping / 3, 1e-5)
+                    self.damping = max(self.damping / (3 if trial else 5), 1e-5)
                     return moved
             except LinAlgError:
                 pass
             self.damping *= 4
-        self.damping = 1e-1
+        self.damping = min(self.damping, 1e4)
         return None

@@ -15,7 +15,7 @@ from bitpond.model.network.spec import GAIN_FRACTION
 
 GAIN_STEP = 2.0**-GAIN_FRACTION
 DITHERS = 24
-NOISE = 1.2
+NOISE = 1.5
 
 
 class Rounding(ABC):

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from bitpond.learn.training_set import TrainingSet, sequence_ages
+from bitpond.model import Mark
 from bitpond.model.base.spec import Ints
 from bitpond.model.network.definition import ONE
 
@@ -76,3 +77,8 @@ class Windows:
             rows = [np.roll(signals[c], age) * (self.ages >= age) for c, age in taps]
             self._tapped[key] = np.array([*rows, np.ones(len(self.ages))], np.float32)
         return self._tapped[key]
+
+
+def end_marks(ages: Ints) -> Ints:
+    """The marks that reset a core where rows of these ages start afresh."""
+    return np.where(np.roll(ages, -1), 0, Mark.END_SEQUENCE).astype(np.uint8)
