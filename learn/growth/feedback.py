@@ -53,7 +53,7 @@ def snapped(fit: Fit, readout: Reals) -> Network:
     network, constant = replace(fit.network, readout=readout), fit.network.first - 1
     order = np.r_[constant, :constant, network.first : network.nodes]
     weights, unit = network.readout[0, order], 2.0 ** _shift(network)
-    factor = np.linalg.qr(fit.features.factor[:, order], mode="r")
+    factor = np.asarray(np.linalg.qr(fit.features.factor[:, order], mode="r"))
     gram = factor[1:, 1:].T @ factor[1:, 1:]
     rounded = nearest_integers(
         weights[1:] * unit, cholesky(gram + STEADYING * np.diag(np.diag(gram)))

@@ -137,7 +137,7 @@ class Fit:
     def jacobian(self, free: np.ndarray, span: Span) -> Reals:
         """[output, value, row]: derivatives by the free values, over one window."""
         n, ages = self.network, self.data.ages[slice(*span)]
-        run = (self.activity, span[0], ages, self.data.noise, n.readout)
+        run = (self.activity, span[0], ages, self.data.noise, np.ascontiguousarray(n.readout))
         return self._closed(kernel.jacobian(n.neurons, free, *run), span)
 
     def responses(self, neuron: int, nudges: Reals, span: Span) -> Reals:
@@ -156,8 +156,14 @@ class Fit:
 
     def _responses(self, node: int, changes: Reals, span: Span) -> Reals:
         n, ages = self.network, self.data.ages[slice(*span)]
-        run = (changes.astype(np.float32), self.activity, span[0], ages, n.readout)
-        return kernel.responses(n.neurons, node, *run)
+        run = (
+            changes.astype(np.float32),
+            self.activity,
+            span[0],
+            ages,
+            np.ascontiguousarray(n.readout),
+        )
+        return kernel.responses(n.neurons, int(node), *run)
 
     def _closed(self, changes: Reals, span: Span) -> Reals:
         if not self.network.closed:

@@ -133,6 +133,7 @@ def _best_layout(task: Task, rng: np.random.Generator, progress: Progress) -> tu
             holder = tried(layout, other.farthest) if other.farthest > layout.farthest else growth
             # Luck plays a larger part with few rows, and while each neuron still gains much.
             margin = 1.5 / len(rival.fit.data.held_out) ** 0.5 + 0.2 * max(holder.gain, 0)
+            margin += 0.5 * (caution > SCARCE)
             if rival.fit.judged_loss < holder.fit.judged_loss - margin and forgets(rival.fit):
                 layout, growth = other, rival
         progress(number / len(options))

@@ -55,6 +55,21 @@ def _add_late(total: Reals, weight: float, signal: Reals, lag: int, ages: Ints) 
         total[now] += w * signal[uint64(t)] * float32(ages[now] >= least)
 
 
+@_compiled
+def _multiply(total: Reals, factor: Reals) -> None:
+    for t in range(len(total)):
+        total[t] *= factor[t]
+
+
+@inlined
+def _noise_size(n: Neurons, i: int) -> float:
+    """The size of the noise in a neuron's drive."""
+    total = 0.0
+    for k in range(n.sources.shape[1]):
+        total += abs(n.values[i, k])
+    return float(n.noise[i] * total + WORD_NOISE)
+
+
 @inlined
 def _respond(tables: Reals, table: int, drive: float) -> tuple[float, float]:
     """A table's value and slope."""
@@ -98,10 +113,10 @@ def run(n: Neurons, picks: Ints, tables: Reals, ages: Ints, noise: Reals, out: A
         if n.products[i]:
             factor[:] = 0
             _add_late(factor, 1.0, seen[n.sources[i, 0]], n.lags[i, 0], ages)
-            drive *= factor
+            _multiply(drive, factor)
         bias, leak, table = float32(n.values[i, -2]), float32(n.values[i, -1]), n.activations[i]
         spread, draws = (
-            float32(n.noise[i] * np.abs(n.values[i, :-2]).sum() + WORD_NOISE),
+            float32(_noise_size(n, i)),
             noise[n.seeds[i] :],
         )
         state, slope = states[first + i], slopes[i]
@@ -143,7 +158,6 @@ def run_closed(
     """
     states, seen, slopes, blur = out
     first = len(states) - len(n.sources)
-    spreads = n.noise * np.abs(n.values[:, :-2]).sum(axis=1) + WORD_NOISE
     for t in range(len(ages)):
         total = outputs[t] + WORD_NOISE * noise[uint64(t + OTHER_DRAWS)]
         for age, node in enumerate(echoes):
@@ -157,7 +171,9 @@ def run_closed(
                 read = seen[uint64(n.sources[i, k]), uint64(t - lag)] if ages[t] >= lag else 0.0
                 mix += n.values[i, k] * read
                 factor = read if k == 0 and n.products[i] else factor
-            drive = mix * factor + n.values[i, -2] + spreads[i] * noise[uint64(n.seeds[i] + t)]
+            drive = (
+                mix * factor + n.values[i, -2] + _noise_size(n, i) * noise[uint64(n.seeds[i] + t)]
+            )
             state, slopes[i, t] = _respond(tables, n.activations[i], float32(drive))
             states[first + i, t] = state
             seen[first + i, t] = state + blur * noise[uint64((n.seeds[i] ^ OTHER_DRAWS) + t)]
@@ -182,7 +198,7 @@ def _carry(n: Neurons, i: int, node: int, slope: Reals, ages: Ints, changes: Rea
 
 
 @_compiled
-def _spread(
+def _follow(
     n: Neurons,
     origin: int,
     lanes: int,
@@ -221,7 +237,7 @@ def _spread(
                 for k in range(n.sources.shape[1] - 1, -1, -1):
                     slot, weight = slots[n.sources[i, k]], n.values[i, k]
                     if k == 0 and n.products[i]:
-                        change *= factor
+                        _multiply(change, factor)
                         lag = n.lags[i, 0]
                         for t in range(rows - lag if slot >= 0 else 0):
                             now = uint64(t + lag)
@@ -229,8 +245,7 @@ def _spread(
                             change[now] += mix[now] * seen
                     elif slot >= 0:
                         _add_late(change, weight, changes[slot, lane], n.lags[i, k], ages)
-                for t in range(rows):
-                    change[t] *= slope[t]
+                _multiply(change, slope)
         if i >= 0:
             _carry(n, i, node, slopes[i][a:], ages, own)
         slots[node], used = used, used + 1
@@ -262,7 +277,9 @@ def jacobian(
         slope, draws, lanes = slopes[i][a:], noise[n.seeds[i] + a :], 0
         factor[:] = not n.products[i]
         _add_late(factor, 1.0 * n.products[i], seen[n.sources[i, 0]][a:], n.lags[i, 0], ages)
-        for k in np.flatnonzero(free[i]):
+        for k in range(fan_in + 2):
+            if not free[i, k]:
+                continue
             change, lanes = changes[0, lanes], lanes + 1
             change[:] = k == fan_in
             if k < fan_in:
@@ -271,19 +288,17 @@ def jacobian(
                 for t in range(rows):
                     change[t] = change[t] * factor[t] + spread * draws[t]
             if k <= fan_in:
-                for t in range(rows):
-                    change[t] *= slope[t]
+                _multiply(change, slope)
             else:
                 for lag in range(2):
                     weight = (1 - 2 * lag) / n.values[i, k]
                     _add_late(change, weight, states[first + i][a:], lag, ages)
         if lanes:
-            _spread(n, first + i, lanes, seen, slopes, a, ages, readout, changes, results, column)
+            _follow(n, first + i, lanes, seen, slopes, a, ages, readout, changes, results, column)
         column += lanes
     return results
 
 
-@_compiled
 def responses(
     n: Neurons, node: int, nudges: Reals, activity: Activity, a: int, ages: Ints, readout: Reals
 ) -> Reals:
@@ -292,7 +307,7 @@ def responses(
     changes = np.empty((len(n.sources) + 1, len(nudges), len(ages)), np.float32)
     changes[0] = nudges
     seen, slopes = activity.seen, activity.slopes
-    _spread(n, node, len(nudges), seen, slopes, a, ages, readout, changes, results, 0)
+    _follow(n, node, len(nudges), seen, slopes, a, ages, readout, changes, results, 0)
     return results
 
 

@@ -102,7 +102,8 @@ def additions(
     if training.pairs:  # an envelope is of use mainly as a factor
         yield lambda old: multiplying(replace(old, envelopes=training.pairs))
     if closable and training.targets.shape[1] == 1:
-        yield lambda old: replace(old, echoes=ECHOES)
+        # Feedback stands in for a long delay line.
+        yield lambda old: replace(old, depth=depth, echoes=ECHOES).allowing(reach=depth + 1)
         if inputs <= 2 and settings.fan_in > 2:  # a filter, a curve and a filter
             plain = Layout.plain(inputs, settings, full)
             yield lambda _: replace(late(plain), echoes=ECHOES, filters=True).allowing(echoed=0)
