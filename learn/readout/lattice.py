@@ -19,7 +19,8 @@ def nearest_integers(weights: Floats, factor: Floats) -> Ints:
     columns, moves = factor.T.copy(), np.eye(len(factor))
     _reduce(columns, moves)
     near = np.rint(weights)
-    steps = round_weights(np.linalg.solve(moves.T, weights - near), columns.T, 50)
+    rest = np.linalg.solve(moves.T, weights - near).astype(float)
+    steps = round_weights(rest, columns.T, 50)
     return np.rint(near + steps @ moves).astype(np.int64)
 
 
