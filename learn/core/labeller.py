@@ -24,7 +24,9 @@ from .classifier import PooledFit, class_weights, fit_pooled
 WINDOWS, MOST_ROWS, JUDGED_ROWS = 1500, 200_000, 12_000
 WINDOW_SHARE, WINDOW_ROWS = 1 / 8, (4, 256)
 """A window's length, as a share of the rows for which a label usually lasts, and its limits."""
-FOLDS, PENALTIES, MARGINS = 5, (0.003, 0.03, 0.3), (0.03, 0.1, 0.2, 0.35)
+FOLDS, MARGINS = 5, (0.1, 0.17, 0.25, 0.35)
+PENALTY, FEW_ROWS = 0.3, 4000
+"""The neurons have seen the held-out rows, which flatters a weak penalty: rows must earn it."""
 FLICKER_COST = 0.05
 """A needless change of answer is as bad as this share of a label's rows being wrong."""
 
@@ -64,11 +66,14 @@ def fit_labeller(
     seen = Examples([], np.eye(len(streams.weights))[labels], streams.weights[labels], folds)
     last = np.diff((ends.cumsum() - ends)[judged], append=-1) != 0
     flicker = FLICKER_COST * lasting / len(known)
+    penalties = sorted({PENALTY, PENALTY * min(1, FEW_ROWS / len(known))})
     trials: list[_Trial] = []
     widest = min(window.bit_length() + 1, MAX_SMOOTHING_BITS)
     for bits in range(max(widest - 4, 0), widest + 1):
         sums = smoothed(states, bits, judged, ends, np.zeros(reservoir.nodes + 1, np.int32))
-        for scores, margin in product(_fits(sums / (STEP_FEATURE << bits), seen), MARGINS):
+        for scores, margin in product(
+            _fits(sums / (STEP_FEATURE << bits), seen, penalties), MARGINS
+        ):
             trials.append(_judged(scores, margin, bits, seen, last, flicker))
     best = min(trials, key=lambda trial: trial.loss)
     scores = best.scores
@@ -88,14 +93,14 @@ def fit_labeller(
     return PooledFit(core, float(error), heat * scale * STEP_FEATURE)
 
 
-def _fits(features: Floats, rows: Examples) -> list[Scores]:
+def _fits(features: Floats, rows: Examples, penalties: list[float]) -> list[Scores]:
     """Ridge regression at each penalty, with the scores that each group gets from the others."""
     weighted, spreads = features.T * (rows.weights / rows.weights.sum()), features.std(axis=0)
     sizes = np.r_[(spreads[:-1] + FLOOR * spreads.mean()) ** 2, 0]
     folds = [rows.groups == group for group in np.unique(rows.groups)]
     parts = [(weighted[:, f] @ features[f], weighted[:, f] @ rows.targets[f]) for f in folds]
     moments, overlaps, fits = sum(a for a, _ in parts), sum(b for _, b in parts), []
-    for penalty in PENALTIES:
+    for penalty in penalties:
         penalised, held_out = (
             moments + np.diag(penalty * sizes + 1e-9),
             np.zeros(rows.targets.shape),
