@@ -13,6 +13,7 @@ from bitpond.hdl.kinds import component
 from bitpond.hdl.link.link import Link
 from bitpond.hdl.sources.standalone import Standalone
 from bitpond.model import Engine, InputError
+from bitpond.model.engines.conditioned import Conditioned
 from bitpond.model.engines.footprint import Footprint
 from bitpond.model.protocol import BAUDS, MAX_FRAME
 
@@ -24,6 +25,7 @@ LINK_MODULE = "bitpond_link"
 LINK_FILE = f"{LINK_MODULE}.v"
 MAX_BUFFER = 1 << 15
 LINK_CELLS = 1100
+LEAST_QUEUE = 256
 MIN_DIVISOR = 8
 MAX_BAUD_ERROR = 0.0102
 START_MICROSECONDS = 20
@@ -112,8 +114,10 @@ def link_buffers(engine: Engine[Any], board: Board) -> Buffers:
 
 def queue_depth(engine: Engine[Any], channels: int, clocks_per_row: float) -> int:
     """Room for the words that a sensor sends during the core's slowest row, or a block RAM's."""
-    slowest = engine.slowest_row() * engine.rough_clocks() / engine.with_lanes(1).rough_clocks()
-    return max(256, 1 << int(channels * (slowest / clocks_per_row + 2)).bit_length())
+    bare = engine.bare if isinstance(engine, Conditioned) else engine
+    scaled = bare.slowest_row() * bare.rough_clocks() / bare.with_lanes(1).rough_clocks()
+    slowest = min(scaled, bare.real_time_clocks())
+    return max(LEAST_QUEUE, 1 << int(channels * (slowest / clocks_per_row + 2)).bit_length())
 
 
 def link_verilog(engine: Engine[Any], board: Board, timing: Timing) -> str:

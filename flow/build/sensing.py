@@ -11,7 +11,7 @@ from bitpond.boards.catalog import Attached, Board
 from bitpond.boards.estimate import best_fit
 from bitpond.boards.sensors.feeding import source_for
 from bitpond.boards.sensors.pins import assign
-from bitpond.boards.top import Timing
+from bitpond.boards.top import LEAST_QUEUE, Timing, queue_depth
 from bitpond.flow.manifest import Sensing
 from bitpond.model import Design, Engine, InputError, Meaning
 from bitpond.model.core.classifier import sequence_marks
@@ -50,7 +50,8 @@ def keeping_up(
 ) -> tuple[Engine[Any], list[Timing]]:
     """The fewest lanes, and then the slowest clock, that do it with ease; or else the most.
 
-    Slower clocks that still keep up follow that one, in case it is missed.
+    Ease is a core that is half idle, and never far behind. Slower clocks that still keep up follow
+    that one, in case it is missed.
     """
     if not (suited := [timing for timing in clocks if source.suits(timing.mhz * 1e6)]):
         raise InputError(
@@ -68,7 +69,12 @@ def keeping_up(
         return [t for t in suited if _clocks(engine) * source.rate <= load * t.mhz * 1e6]
 
     for engine in engines[: engines.index(largest) + 1]:
-        if likely in (easy := within(EASY_LOAD, engine)):
+        easy = [
+            timing
+            for timing in within(EASY_LOAD, engine)
+            if queue_depth(engine, source.channels, timing.mhz * 1e6 / source.rate) == LEAST_QUEUE
+        ]
+        if likely in easy:
             return engine, within(MOST_LOAD, engine)[len(easy) - 1 :]
     check_pace(source, _clocks(largest), suited[0])
     return largest, within(MOST_LOAD, largest)

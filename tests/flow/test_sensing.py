@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from designs import CORES, design_of, random_classifier, random_forecaster
+from designs import CORES, design_of, random_classifier, random_forecaster, random_spotter
 from sensors import on_codes
 
 from bitpond.boards.build import Placement
@@ -19,7 +19,7 @@ from bitpond.flow.build import Sensor, build, building, fitting
 from bitpond.flow.build.sensing import keeping_up
 from bitpond.flow.flash import flash
 from bitpond.host.link.listener import lines_from
-from bitpond.model import Fixed, InputError, LinkError, Stochastic
+from bitpond.model import Fixed, InputError, LinkError, Microphone, Stochastic, engine_of
 from bitpond.model.core.lines import LineFormat
 from bitpond.model.stages.sources.spec import I2s
 
@@ -48,6 +48,14 @@ def test_it_takes_no_more_lanes_and_clock_than_keep_up_with_ease():
 def test_a_core_that_cannot_keep_up_is_refused():
     with pytest.raises(InputError, match=r"cannot keep up with 48,000 .* --decimate"):
         plan(48_000, active=900)
+
+
+def test_a_word_is_named_before_the_queue_fills():
+    slow = random_classifier(0, channels=24, active=200, arithmetic=Stochastic())
+    core = random_spotter(0, slow, window=128).replace(conditioning=[Microphone().filter_bank()])
+    board, engines = BOARDS["icebreaker"], choices(engine_of(core), None)
+    engine, clocks = keeping_up(I2s(rate=8000), engines, board, timings(board, board.family()))
+    assert 100 < engine.bare.real_time_clocks() * 8000 / (clocks[0].mhz * 1e6) < 256
 
 
 def test_a_uart_too_slow_for_every_word_is_refused(tmp_path):

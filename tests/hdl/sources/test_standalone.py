@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 import soundfile
-from designs import design_of, random_classifier, random_forecaster, random_spotter
+from designs import design_of, random_classifier, random_detector, random_forecaster, random_spotter
 from sensors import modulated, on_codes, run
 
 from bitpond.boards.sensors.feeding import source_for
 from bitpond.boards.top import Timing
 from bitpond.flow.listen import results
 from bitpond.host.data import read_inputs
-from bitpond.model import Decimation, Fixed, Stochastic
+from bitpond.model import Channel, ClippingWarning, Decimation, Fixed, Stochastic
 from bitpond.model.core.lines import Status
 from bitpond.model.stages.sources.kernel import samples_of, words_of
 
@@ -126,14 +126,27 @@ def test_an_engine_that_takes_and_gives_whole_rows():
     assert_told(done, design, design.predict(words / 2**15), 60)
 
 
-def test_faults_are_told():
-    slow = random_forecaster(1, channels=1, outputs=1, arithmetic=Stochastic(length=256))
-    design = on_codes(slow, 100, 3000, sample_rate=40_000)
-    engine, source = design.engine_for(lanes=1), source_for(design, "spi-adc")
-    codes = np.r_[[200] * 9, 3001, [200] * 450]
-    done = run(design, source, codes, FAST_UART, engine=engine)
-    assert_told(done, design, design.predict(codes.clip(0, 3000)), 50)
-    assert [Status.SATURATED in line.status for line in done.lines[:12:11]] == [False, True]
-    assert [Status.OVERRUN in line.status for line in done.lines[:: len(done.lines) - 1]] == [0, 1]
+def test_no_alarm_is_lost_on_a_slow_uart_and_faults_are_told():
+    slow = random_detector(2, hold_off=9, channels=1, arithmetic=Stochastic(length=256))
+    outputs = [Channel(name=name, offset=0, step=1) for name in ("score", "alarm")]
+    design = on_codes(slow, 100, 3000, sample_rate=40_000, outputs=outputs)
+    codes = RNG(0).integers(100, 3001, 420)
+    codes[20] = 3001
+    source, engine = source_for(design, "spi-adc"), design.engine_for(lanes=1)
+    done = run(design, source, codes, Timing(24, 500_000), engine=engine)
+    with pytest.warns(ClippingWarning):
+        scores, alarms = design.predict(codes).T
+    numbers, told = [line.number for line in done.lines], results(design, 1, done.lines)
+    assert np.diff(numbers).min() > 3
+    assert told["score"] == scores[numbers].tolist()
+    assert told["alarm"] == (np.diff(alarms.cumsum()[numbers], prepend=0) > 0).tolist()
+    assert sum(told["alarm"]) > max(2, alarms[numbers].sum())
+    rises, fall = (edges := done.waveform.changes("alarm"))[::2], edges[1]
+    steps = np.rint(np.diff(rises) / (fall - rises[0]))
+    assert steps.tolist() == np.diff(np.flatnonzero(alarms))[: len(steps)].tolist()
+    assert done.waveform.changes("event").tolist() == [rises[0] + 1], "it outlasts the pulse"
+
+    faults = [line.status & ~Status.ALARM for line in done.lines]
+    assert list(dict.fromkeys(faults)) == [0, Status.SATURATED, Status.SATURATED | Status.OVERRUN]
     assert done.waveform.levels["alive"][[0, -1]].tolist() == [0, 0]
     assert len(done.waveform.changes("alive")) == 2
