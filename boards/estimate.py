@@ -25,6 +25,7 @@ class Estimate:
     clock_mhz: float
     samples_per_second: int
     fits: bool
+    engine: str = "serial"
 
 
 def estimate(
@@ -59,4 +60,4 @@ def _estimate(engine: Engine[Any], link: Footprint, family: Family) -> Estimate:
     fits = used[0] <= CROWDED * cells and used[1] <= rams and used[2] <= dsps
     mhz = family.likely_mhz(footprint)
     rate = mhz * 1e6 * engine.samples_per_clock / engine.rough_clocks()
-    return Estimate(engine.lanes, *used, mhz, round(rate), fits)
+    return Estimate(engine.lanes, *used, mhz, round(rate), fits, engine.name)

@@ -11,11 +11,14 @@ from .options import (
     BoardName,
     Complex,
     Data,
+    EngineName,
     Folder,
     Horizon,
     Inputs,
     Json,
+    Lanes,
     Model,
+    SamplesPerClock,
     Seed,
     Target,
     TestFile,
@@ -39,6 +42,9 @@ def report(
     *,
     reading: Reading,
     board: BoardName = "icebreaker",
+    engine: EngineName = None,
+    lanes: Lanes = None,
+    samples_per_clock: SamplesPerClock = 1,
     build: Annotated[
         Path | None, Option(metavar="DIR", help="Show this build's cost in place of an estimate.")
     ] = None,
@@ -60,7 +66,18 @@ def report(
             return read_inputs(path, design, with_targets=True, **reading)
 
         dataset, tested = with_test(read(data), test, read)
-        made = report(design, dataset, output, test=tested, board=board, build=build, progress=tell)
+        made = report(
+            design,
+            dataset,
+            output,
+            test=tested,
+            board=board,
+            engine=engine,
+            lanes=lanes,
+            samples_per_clock=samples_per_clock,
+            build=build,
+            progress=tell,
+        )
     result = {"report": output, **(made.trained.figures() if made.trained else {})}
     result |= {
         "diagnostics": made.diagnosis.figures(),
@@ -86,6 +103,9 @@ def tune(
         int | None, Option(help="Optimise with Optuna, in place of sweeping a grid.")
     ] = None,
     board: BoardName = "icebreaker",
+    engine: EngineName = None,
+    lanes: Lanes = None,
+    samples_per_clock: SamplesPerClock = 1,
     rate: Annotated[float, Option(min=0, help="The samples/s that the winner must reach.")] = 0,
     target: Target = "",
     inputs: Inputs = "",
@@ -116,6 +136,9 @@ def tune(
             parse_space(vary or []),
             trials=trials,
             board=board,
+            engine=engine or "serial",
+            lanes=lanes,
+            samples_per_clock=samples_per_clock,
             rate=rate,
             test=tested,
             test_share=test_share,

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from bitpond.host.dataset import Dataset
 
 
+chip = grouped("The chip")
 network = grouped("The network")
 readout = grouped("The readout")
 classes = grouped("Classes")
@@ -70,6 +71,12 @@ def train(
     ] = None,
     test_share: TestShare = 0.2,
     length: Annotated[int | None, network("Stream length, 16 to 4096. Default: 256.")] = None,
+    engine: Annotated[str | None, chip("What to train for.", metavar="serial|parallel")] = None,
+    board: Annotated[str | None, chip("Take fewer neurons until it fits.", metavar="NAME")] = None,
+    samples_per_clock: Annotated[
+        int, chip("The copies that the board must hold.", metavar="P")
+    ] = 1,
+    products: Annotated[int | None, chip("The most neurons that may multiply.")] = None,
     width: Annotated[
         int | None, network("Bits of fixed point (6 to 16) or of a delay loop (5 to 12).")
     ] = None,
@@ -188,6 +195,8 @@ def train(
             test_share=test_share,
             horizon=horizon,
             sample_rate=sample_rate,
+            board=board,
+            samples_per_clock=samples_per_clock,
             progress=report,
             **settings,
         )

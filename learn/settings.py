@@ -44,13 +44,18 @@ class Wiring:
 
 @dataclass(frozen=True)
 class NetworkSettings:
-    """A network of neurons. With no `wiring` it is grown; with no `embedding` that is chosen."""
+    """A network of neurons. With no `wiring` it is grown; with no `embedding` that is chosen.
+
+    A grown one has at most so many `products`. If it `narrows`, its width is only an upper bound.
+    """
 
     arithmetic: Arithmetic
     neurons: int
     fan_in: int = 3
     embedding: int | None = None
     wiring: Wiring | None = None
+    products: int | None = None
+    narrows: bool = False
 
     def depth(self, channels: int) -> int:
         """The steps of delay line that were asked for, if they leave room for other neurons."""
@@ -84,6 +89,7 @@ class ReadoutSettings:
     headroom: int = 0
     experts: int = 1
     slow_features: int | None = None
+    few_digits: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,6 +103,7 @@ class ForecasterSettings:
     readout: ReadoutSettings = ReadoutSettings()
     stdp: Stdp | None = None
     forecasts_inputs: bool = False
+    parallel: bool = False
 
 
 @dataclass(frozen=True)

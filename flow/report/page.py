@@ -51,6 +51,9 @@ def report(
     *,
     test: Dataset | None = None,
     board: str = "icebreaker",
+    engine: str | None = None,
+    lanes: int | None = None,
+    samples_per_clock: int = 1,
     build: Path | None = None,
     progress: Progress = silent,
 ) -> Report:
@@ -61,9 +64,11 @@ def report(
     check_file(Path(path))
     if isinstance(design.core, PllCore):
         raise InputError("a PLL network has no reservoir to report on: use `bitpond pll` with -o")
-    cost, board = (
-        _built(design, build) if build else (estimate(design.core, find_board(board)), board)
-    )
+    if build:
+        cost, board = _built(design, build)
+    else:
+        name = design.engine_for(engine).name
+        cost = estimate(design.core, find_board(board), lanes, name, samples_per_clock)
     progress("Scoring")
     trained, caveat = _scored(design, data, test)
     progress("Examining the reservoir")

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from bitpond.boards.catalog import find_board
 from bitpond.flow.backends import open_backend
 from bitpond.flow.progress import Progress, silent
 from bitpond.host.data import read_inputs
@@ -33,6 +34,7 @@ from bitpond.model import (
     WildValueWarning,
 )
 from bitpond.model.base.spec import check_choice, check_range
+from bitpond.model.engines.parallel.engine import MAX_SAMPLES_PER_CLOCK
 from bitpond.model.network.spec import MAX_NEURONS
 
 from .classes import StreamSplit
@@ -58,12 +60,15 @@ def train(
     test_share: float = 0.2,
     horizon: int | None = None,
     sample_rate: float | None = None,
+    board: str | None = None,
+    samples_per_clock: int = 1,
     progress: Progress = silent,
     **settings: Any,
 ) -> Trained:
     """Fit the estimator that the data call for. `settings` go to the estimator.
 
-    Without a `test` set, a share is kept back: the end of a series, or whole sequences.
+    Without a `test` set, a share is kept back: the end of a series, or whole sequences. With a
+    `board`, the design gets fewer neurons if it would not fit, at so many `samples_per_clock`.
     """
     estimator = estimator_for(data, settings)
     if sample_rate is not None:
@@ -74,6 +79,9 @@ def train(
         raise InputError("--width does not apply to the stochastic kind")
     if "learning_rate" in settings and not estimator.online:
         raise InputError("--learning-rate needs --online")
+    if samples_per_clock != 1 and not (board and settings.get("engine") == "parallel"):
+        raise InputError("in training, --samples-per-clock needs --engine parallel and a --board")
+    check_range("the number of samples per clock", samples_per_clock, 1, MAX_SAMPLES_PER_CLOCK)
     data, horizon = with_horizon(data, horizon)
     if settings.get("online") and horizon > 1:
         raise InputError("an online readout needs a horizon of 0 or 1")
@@ -81,7 +89,13 @@ def train(
         estimator.set_params(ranges=_by_number(ranges, data))
     parts = split(data, test and with_horizon(test, horizon)[0], test_share, horizon)
     progress("Training", 0)
-    parts.fitted(estimator, progress=partial(progress, "Training"))
+    fit = partial(parts.fitted, estimator, progress=partial(progress, "Training"))
+    if board:
+        from .sizing import fit_to_board  # Amaranth is slow to import
+
+        fit_to_board(estimator, fit, find_board(board), samples_per_clock)
+    else:
+        fit()
     design = _as_trained_on(_named(estimator.design_, data), data, parts, 0 if test else test_share)
     estimator.design_ = design.replace(horizon=horizon, sample_rate=sample_rate or data.sample_rate)
     radius = estimator.spectral_radius_ if settings.get("wiring") in TOPOLOGIES else None
@@ -113,6 +127,8 @@ def estimator_for(data: Dataset, settings: dict[str, Any]) -> Any:
     kind, job = ESTIMATORS.get(data.task or "", ESTIMATORS["forecast"])
     if isinstance(data.front_end, Microphone):
         kind = ReservoirSpotter
+    if settings.get("engine") == "serial":  # which runs every kind
+        settings = {name: value for name, value in settings.items() if name != "engine"}
     if unused := set(settings) - set(kind().get_params()):
         raise InputError(f"{', '.join(sorted(unused))} does not apply to {job}")
     return kind(**settings)

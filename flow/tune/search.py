@@ -17,12 +17,13 @@ from bitpond.flow.train.training import estimator_for, train, with_horizon
 from bitpond.host.dataset import Dataset
 from bitpond.model import InputError
 from bitpond.model.base.files import check_design_file, write_files
-from bitpond.model.base.spec import check_count
+from bitpond.model.base.spec import check_choice, check_count
+from bitpond.model.kinds import ENGINES
 
 from .space import (
     MAX_TRIALS,
     OPEN_SPACE,
-    SWEEP,
+    SWEEPS,
     Proposals,
     Settings,
     Space,
@@ -31,7 +32,7 @@ from .space import (
     grid_size,
     optimised,
 )
-from .trials import Journal, Trial, run_trial, workers
+from .trials import Chip, Journal, Trial, run_trial, workers
 
 VALIDATION_SHARE = 0.25
 MODEL_FILE, JOURNAL_FILE = "model.json", "trials.jsonl"
@@ -56,6 +57,9 @@ def tune(
     *,
     trials: int | None = None,
     board: str = "icebreaker",
+    engine: str = "serial",
+    lanes: int | None = None,
+    samples_per_clock: int = 1,
     rate: float = 0,
     test: Dataset | None = None,
     test_share: float = 0.2,
@@ -75,15 +79,17 @@ def tune(
     check_count("the seed", seed, 0, 2**64)
     check_count("the number of trials", 1 if trials is None else trials, 1, MAX_TRIALS)
     check_count("the number of jobs", 1 if jobs is None else jobs, 1, 1024)
-    estimator = estimator_for(data, {"random_state": seed})
-    space = checked_space(space or (OPEN_SPACE if trials else SWEEP), estimator)
+    check_choice("the engine", engine, ENGINES)
+    given: Settings = {"random_state": seed, "engine": engine}
+    estimator, chip = estimator_for(data, given), Chip(target, lanes, samples_per_clock)
+    space = checked_space(space or (OPEN_SPACE if trials else SWEEPS[engine]), estimator)
     total, proposals = (
         (trials, optimised(space, trials, seed)) if trials else (grid_size(space), grid(space))
     )
     data, horizon = with_horizon(data, horizon)
     test = test and with_horizon(test, horizon)[0]
     validation = split(data, test, test_share, horizon).again(VALIDATION_SHARE)
-    asked = (data.digest(with_targets=True), bool(test), test_share, horizon, seed, target)
+    asked = (data.digest(with_targets=True), bool(test), test_share, horizon, given, chip)
     journal = Journal(
         folder / JOURNAL_FILE, digest(repr((*asked, metadata.version("bitpond"))).encode())[:16]
     )
@@ -93,13 +99,13 @@ def tune(
     with workers(jobs, scheduler) as pool:
 
         def attempt(settings: Settings) -> Future[Trial]:
-            return pool.submit(run_trial, estimator, validation, target, settings)
+            return pool.submit(run_trial, estimator, validation, chip, settings)
 
         tried = _search(
             proposals, attempt, journal, rate, lambda n: progress("Searching", n / total)
         )
         best, front = _best(tried, target.name, rate), pareto_front(tried)
-        settings: Any = best.settings | {"random_state": seed}
+        settings: Any = given | best.settings
         if settings.get("kind", "stochastic") == "stochastic":
             settings.pop("width", None)
         progress("Training the best")

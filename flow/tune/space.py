@@ -31,7 +31,10 @@ Settings: TypeAlias = dict[str, Any]
 Proposals: TypeAlias = Generator[list[Settings], list[tuple[float, float] | None], None]
 """Yields rounds of settings, and is sent each one's (error, logic cells), or None if unusable."""
 
-SWEEP: Space = {"spectral_radius": [0.3, 0.6, 0.8, 0.95, 1.1], "length": [64, 256, 1024]}
+SWEEPS: dict[str, Space] = {
+    "serial": {"spectral_radius": [0.3, 0.6, 0.8, 0.95, 1.1], "length": [64, 256, 1024]},
+    "parallel": {"n_neurons": [20, 30, 45, 70, 120], "kind": ["stochastic", "fixed"]},
+}
 OPEN_SPACE: Space = {
     "kind": ["stochastic", "fixed"],
     "n_neurons": Span(20, 400),

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from multiprocessing import parent_process
 from pathlib import Path
 from threading import Thread
-from typing import Any
+from typing import Any, NamedTuple
 
 from joblib import cpu_count
 
@@ -37,18 +37,29 @@ class Trial:
     problem: str | None = None
 
 
-def run_trial(estimator: Any, validation: Split, board: Board, settings: Settings) -> Trial:
+class Chip(NamedTuple):
+    """Where a trial's cost is estimated. With no `lanes`, it has the most that fit."""
+
+    board: Board
+    lanes: int | None = None
+    samples_per_clock: int = 1
+
+
+def run_trial(estimator: Any, validation: Split, chip: Chip, settings: Settings) -> Trial:
     """Fit a copy of an estimator with some settings changed, and judge it."""
     with warnings.catch_warnings(action="ignore", category=ClippingWarning):
         try:
             estimator = type(estimator)(**estimator.get_params() | settings)
             error = validation.error(validation.fitted(estimator))
+            design = estimator.design_
+            name = design.engine_for().name
+            cost = estimate(design.core, chip.board, chip.lanes, name, chip.samples_per_clock)
         except InputError as problem:
             return Trial(settings, problem=str(problem))
     if math.isnan(error):
         return Trial(settings, problem="a target is constant over the validation rows")
     # Processors may differ in the last digits, which must not steer the search.
-    return Trial(settings, float(f"{error:.6g}"), estimate(estimator.design_.core, board))
+    return Trial(settings, float(f"{error:.6g}"), cost)
 
 
 class Journal:

@@ -7,6 +7,7 @@ import numpy as np
 
 from bitpond.learn.delay.loop import random_loop
 from bitpond.learn.growth.candidates import Repertoire
+from bitpond.learn.growth.digits import Digits
 from bitpond.learn.growth.feedback import closed_readout, refitted
 from bitpond.learn.growth.forecasting import MOST_ROWS, Task, grow_network
 from bitpond.learn.growth.quantisation import as_reservoir
@@ -16,6 +17,7 @@ from bitpond.learn.network.adaptation import adapted
 from bitpond.learn.network.echo_state import echo_state_network
 from bitpond.learn.network.embedding import filter_depth, usual_depth
 from bitpond.learn.network.wiring import contractive
+from bitpond.learn.readout.digits import adder_price, with_few_digits
 from bitpond.learn.readout.fit import PENALTIES, Choice, ReadoutFit, fit_readout
 from bitpond.learn.readout.mixture import choose_gate, fit_mixture
 from bitpond.learn.readout.slow import slow_readout
@@ -28,7 +30,7 @@ from bitpond.learn.settings import (
     ReadoutSettings,
 )
 from bitpond.learn.training_set import TrainingSet, batches
-from bitpond.model import Backend, Forecaster, Readout
+from bitpond.model import Backend, Fixed, Forecaster, Readout
 from bitpond.model.core.kernel import Pool, reservoir_states
 from bitpond.model.core.reservoir_core import AnyReservoir
 from bitpond.model.network.spec import MAX_LAG
@@ -56,6 +58,7 @@ class ForecasterFit:
     readout: ReadoutFit
     envelopes: tuple[tuple[int, int], ...] = ()
     output_feedback: tuple[int, ...] = ()
+    adder_price: float = 0.0
 
     def core(self, readout: Readout) -> Forecaster:
         """A core that takes a training set's rows as they are."""
@@ -98,6 +101,8 @@ def refit_readout(
     fit = fit_readout(seen(), core.reservoir.linear_nodes, settings.penalty, settings.headroom)
     if settings.slow_features:
         fit = slow_readout(seen(), fit, settings.slow_features, settings.headroom)
+    if settings.few_digits:
+        fit = with_few_digits(fit, adder_price(core.reservoir.neurons))
     return fit_mixture(seen(), core.gate, fit) if core.gate.nodes else fit
 
 
@@ -119,14 +124,19 @@ def _grown_network(
     """A network that is grown and refined for the targets, with only the neurons that earn."""
     rounding, settings = rounding_for(network.arithmetic), forecaster.readout
     repertoire = Repertoire.serial(rounding, network.fan_in)
-    if settings.headroom:  # the chip's last multiplier goes to LMS
+    if forecaster.parallel:
+        if isinstance(network.arithmetic, Fixed):
+            rounding = Digits(network.arithmetic, network.narrows)
+        repertoire = Repertoire.parallel(rounding, network.fan_in)
+    repertoire = replace(repertoire, most_products=network.products)
+    if settings.headroom or network.products == 0:  # the chip's last multiplier may go to LMS
         repertoire = replace(repertoire, products=0)
     # These readouts draw on neurons that a plain one has no use for, and would upset a loop.
     plain = not (settings.headroom or settings.slow_features or settings.experts > 1)
-    closable = plain and not forecaster.forecasts_inputs
+    closable = plain and not (forecaster.forecasts_inputs or forecaster.parallel)
     task = Task(training, network, rounding, repertoire, settings.penalty or 0, closable, not plain)
     grown = grow_network(task, rng, progress)
-    fit, training = grown.fit, grown.training
+    fit, training, rounding = grown.fit, grown.training, grown.rounding
     reservoir, nodes = as_reservoir(fit, rounding)
     stages = (grown.layout.envelopes, (0,) * fit.network.closed)
     result = _with_readout(reservoir, training, settings, *stages)
@@ -137,7 +147,7 @@ def _grown_network(
     if plain and all(choice.size <= reservoir.linear_nodes for choice in result.readout.choices):
         line = as_reservoir(fit.moved(fit.network.keeping(np.zeros(0, int))), rounding)[0]
         return _with_readout(line, training, settings, *stages)
-    return result
+    return replace(result, adder_price=grown.adder_price)
 
 
 def _random_network(
@@ -210,7 +220,8 @@ def _final_readout(
         seen = batches(Pool(r), training, r.nodes)
         return slow_readout(seen, single, settings.slow_features, settings.headroom)
     if settings.experts == 1:
-        return single
+        price = fit.adder_price or adder_price(r.neurons)
+        return with_few_digits(single, price) if settings.few_digits else single
     excerpt = training.excerpt(EXCERPT_ROWS)
     shaping = excerpt.scored & ~excerpt.held_out
     states = reservoir_states(r, excerpt.rows, excerpt.marks)[shaping]

@@ -1,13 +1,14 @@
 """From an estimator's keywords to typed settings, refusing those that are wrong or do not apply."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
 from bitpond.learn.delay.loop import Dynamics
+from bitpond.learn.growth.digits import WIDTHS
 from bitpond.learn.network.topologies import TOPOLOGIES
 from bitpond.learn.readout.online import LMS_HEADROOM
 from bitpond.learn.settings import (
@@ -22,6 +23,7 @@ from bitpond.learn.settings import (
 from bitpond.model import Fixed, InputError, Stdp, Stochastic
 from bitpond.model.base.spec import check_choice, check_count, check_range
 from bitpond.model.core.pooled import MAX_SEGMENTS
+from bitpond.model.kinds import ENGINES
 from bitpond.model.network.arithmetic import Arithmetic
 from bitpond.model.network.spec import MAX_FAN_IN, MAX_NEURONS
 from bitpond.model.readout.spec import MAX_GATE_NODES
@@ -37,7 +39,10 @@ RANDOM_WIRING_SETTINGS = (
     *("spectral_radius", "input_scaling", "bias_scaling", "leak", "activation"),
     *("intrinsic_plasticity", "decorrelate"),
 )
-FORECASTER_SETTINGS = ("washout", "ridge", "noise", "experts", "slow_features", "stdp", "online")
+FORECASTER_SETTINGS = (
+    *("washout", "ridge", "noise", "experts", "slow_features", "stdp", "online"),
+    *("engine", "products"),
+)
 LEARNING_PENALTY = 1e-4
 """LMS is stirred up by large weights that cancel, and so are changing synapses."""
 
@@ -73,7 +78,18 @@ def forecaster_settings(k: Keywords) -> ForecasterSettings:
     grown = isinstance(reservoir, NetworkSettings) and not reservoir.wiring
     if grown and (unused := list(k.changed(RANDOM_WIRING_SETTINGS))):
         raise InputError(f"{unused[0]} applies only to random wiring: set wiring to 'random'")
-    return ForecasterSettings(reservoir, readout_settings(k), stdp)
+    check_choice("engine", k["engine"], ENGINES)
+    if (parallel := k["engine"] == "parallel") and (stdp or k["online"]):
+        raise InputError(
+            "the parallel engine's weights are constants, so it cannot learn on the chip"
+        )
+    if k["products"] is not None:
+        check_count("products", k["products"], 0, MAX_NEURONS)
+    if grown and isinstance(reservoir, NetworkSettings):
+        reservoir = replace(reservoir, products=k["products"])
+        if parallel and k["kind"] == "fixed" and k["width"] is None:
+            reservoir = replace(reservoir, arithmetic=Fixed(width=max(WIDTHS)), narrows=True)
+    return ForecasterSettings(reservoir, readout_settings(k), stdp, parallel=parallel)
 
 
 def readout_settings(k: Keywords) -> ReadoutSettings:
@@ -87,7 +103,9 @@ def readout_settings(k: Keywords) -> ReadoutSettings:
         raise InputError("a mixture of readouts can neither learn online nor use slow features")
     if penalty is None and (k["online"] or k["stdp"]):
         penalty = LEARNING_PENALTY
-    return ReadoutSettings(penalty, LMS_HEADROOM if k["online"] else 0, experts, slow_features)
+    few_digits = k["engine"] == "parallel" and experts == 1 and not slow_features
+    headroom = LMS_HEADROOM if k["online"] else 0
+    return ReadoutSettings(penalty, headroom, experts, slow_features, few_digits)
 
 
 def pooled_settings(k: Keywords, segments: int | None, reject: float = 0) -> PooledSettings:

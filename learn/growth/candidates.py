@@ -1,6 +1,6 @@
 """Proposing neurons for a growing network: at random, or as variations on those that it has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -9,8 +9,9 @@ from scipy.signal import lfilter
 from bitpond.model.base.spec import Ints
 from bitpond.model.network.arithmetic import STATE_BITS, Stochastic
 
+from .digits import MOST_GAIN
 from .fit import Fit
-from .network import Network, Neurons, Reals
+from .network import STEEPEST, Network, Neurons, Reals
 from .rounding import Rounding
 from .windows import SEEDS
 
@@ -23,6 +24,8 @@ CUTOFFS = (0.06, 0.18, 0.5)
 SLOWEST_LEAK = 0.03
 DEEPEST = 4
 """Longer chains of neurons within one step would keep the serial engine waiting."""
+LAYERS = 3
+"""Each adds to the parallel engine's latency, and to the registers that wait for it."""
 NEURON_SHARE, ANY_AGE_SHARE, LATE_SHARE, ONE_AGE_SHARE = 0.35, 0.35, 0.25, 0.25
 VARIED_SHARE = 0.2
 
@@ -34,7 +37,8 @@ class Repertoire:
     Synapses reach up to `reach` steps back, and to the (channel, lag) pairs in `far`. At most about
     `late_neurons` neurons are read more than a step late. A product has `product_synapses` besides
     its factor. Synapses see steps of `resolution`; `noise` is that of rounding a mean, and
-    `product_noise` a product's. Products and resonators need the "linear" activation.
+    `product_noise` a product's. Products and resonators need the "linear" activation. A neuron's
+    |weights| add up to at most `steepest`, and no chain of neurons is longer than `layers`.
     """
 
     fan_in: int = 3
@@ -51,6 +55,9 @@ class Repertoire:
     resolution: float = 0.0
     noise: float = 0.0
     product_noise: float = 0.0
+    steepest: float = STEEPEST
+    layers: int | None = None
+    most_products: int | None = None
 
     @classmethod
     def serial(cls, rounding: Rounding, fan_in: int) -> "Repertoire":
@@ -65,6 +72,14 @@ class Repertoire:
             noise=rounding.noise[0],
             product_noise=rounding.noise[1],
         )
+
+    @classmethod
+    def parallel(cls, rounding: Rounding, fan_in: int) -> "Repertoire":
+        """What closes in a clock, in few layers. In fixed point, no neuron needs a table."""
+        usual = replace(cls.serial(rounding, fan_in), leaky=0, looped=0, resonant=0, layers=LAYERS)
+        if isinstance(rounding.arithmetic, Stochastic):  # a product of streams is no table
+            return replace(usual, products=0)
+        return replace(usual, activations=("abs", "linear"), steepest=0.9 * MOST_GAIN)
 
 
 def propose(fit: Fit, repertoire: Repertoire, count: int, rng: np.random.Generator) -> Neurons:
@@ -171,6 +186,8 @@ def _synapses(
 def _allowed(network: Network, r: Repertoire, sources: Ints, lags: Ints) -> tuple[Ints, Ints]:
     """The nearest synapses that keep the chip fast, and the output loop simple."""
     n = network.neurons
+    if r.layers:
+        sources = np.where(network.layers[sources] < r.layers, sources, sources % network.channels)
     late = np.unique(n.sources[(n.lags > 1) & (n.sources >= network.first)])
     if len(late) >= r.late_neurons:
         barred = (sources >= network.first) & ~np.isin(sources, late)

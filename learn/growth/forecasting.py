@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bitpond.learn.readout.digits import adder_price
 from bitpond.learn.settings import NetworkSettings, Progress
 from bitpond.learn.training_set import TrainingSet
 from bitpond.model.network.definition import ONE
@@ -68,6 +69,8 @@ class Grown:
     layout: Layout
     fit: Fit
     training: TrainingSet
+    rounding: Rounding
+    adder_price: float
 
 
 def grow_network(task: Task, rng: np.random.Generator, progress: Progress) -> Grown:
@@ -80,13 +83,15 @@ def grow_network(task: Task, rng: np.random.Generator, progress: Progress) -> Gr
     if not growth.stalled or task.scale > 2:
         growth.grow(min(MEMBER_NEURONS, surplus), lambda share: progress(0.2 + 0.1 * share))
     if len(members := _members(task, layout, growth, lambda s: progress(0.3 + 0.6 * s))) > 1:
+        price = adder_price(growth.size)
         for member in members:
-            member.round(task.rounding)
+            member.round(task.rounding, price)
         network = averaged([member.fit.network for member in members])
         whole = Windows.of(training.widened(layout.envelopes), len(training.rows), MOST_ROWS)
         training = replace(training, targets=ONE * exact_outputs(network, whole).T.astype(float))
         progress(1.0)
-        return Grown(layout, Fit.of(network, growth.fit.data, growth.fit.penalty), training)
+        fit = Fit.of(network, growth.fit.data, growth.fit.penalty)
+        return Grown(layout, fit, training, task.rounding, price)
     if not growth.stalled:
         growth.grow(surplus, lambda share: progress(0.3 + 0.4 * share))
     if growth.stalled and len(training.rows) > 2 * rows:  # more rows bear more neurons
@@ -99,9 +104,10 @@ def grow_network(task: Task, rng: np.random.Generator, progress: Progress) -> Gr
         growth.fill(size)
     if len(growth.fit.data.ages) > 2 * rows:
         growth.move_to(layout.windows(training, 2 * rows))
-    growth.round(task.rounding)
+    price = adder_price(growth.size, growth.gain)
+    growth.round(rounding := growth.narrow(task.rounding), price)
     progress(1.0)
-    return Grown(layout, growth.fit, training)
+    return Grown(layout, growth.fit, training, rounding, price)
 
 
 def _best_layout(task: Task, rng: np.random.Generator, progress: Progress) -> tuple[Layout, Growth]:
@@ -150,6 +156,8 @@ def _members(task: Task, layout: Layout, first: Growth, progress: Progress) -> l
         > 0.1 + 2 / len(data.held_out) ** 0.5
     )
     allowed = len(task.training.rows) <= ENSEMBLE_ROWS and not (task.filled or layout.echoes)
+    if (most := task.repertoire.most_products) is not None and layout.repertoire.products:
+        count = min(count, most // max(first.size, 1))
     if not (slowing and earning and allowed) or limited_by_rounding(first.fit):
         return members
     for number in range(1, count):

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from bitpond.learn.settings import Progress
 from bitpond.learn.training_set import HELD_OUT_EVERY
+from bitpond.model.base.spec import Floats
 
 from .candidates import Repertoire, propose
 from .feedback import forgets, snapped
@@ -23,6 +26,8 @@ WORTH = 2.0
 ROUND_STEPS, FINAL_STEPS = 10, 50
 ROUND_WORK, FINAL_WORK = 1.0e10, 6e10
 """Limits on refinement, in multiplications. Counting those, not seconds, keeps fits repeatable."""
+BIT_WORTH = 0.15
+"""What a bit of width must take off the loss: about as much as its cells would as neurons."""
 RESONANT_SHARES, ROUNDED_SHARES = (0.02, 0.05, 0.1), (0.15, 0.3, 0.5, 1.0)
 """Of the neurons that are still to be rounded."""
 
@@ -94,14 +99,30 @@ class Growth:
         while self.size < size:
             self.fit = self._added(self.fit, min(max(4, self.size // 16), size - self.size))
 
-    def round(self, rounding: Rounding) -> None:
+    def narrow(self, rounding: Rounding) -> Rounding:
+        """Move to the narrowest of an arithmetic's widths whose noise costs less than it saves."""
+
+        def costs(fit: Fit) -> Floats:  # a narrow state reaches the readout rounded, too
+            weights = np.delete(fit.network.readout, fit.network.first - 1, axis=1)
+            return fit.costs + (weights**2).sum(axis=1) * fit.network.resolution**2 / 12
+
+        for narrower in rounding.narrower():
+            network, step = self.fit.network, 2 * 0.5**narrower.arithmetic.operand_bits
+            noise = np.where(network.neurons.products, *narrower.noise[::-1])
+            fit = self.fit.improved(replace(network, resolution=step).with_neurons(noise=noise))
+            if np.log(costs(fit) / costs(self.fit)).mean() > BIT_WORTH:
+                break
+            self.fit, rounding = fit, narrower
+        return rounding
+
+    def round(self, rounding: Rounding, price: float = 0.0) -> None:
         """Round the weights, a share at a time with refinement between."""
         # Even in fine words, the few weights that set a resonator's poles move them as they round.
         resonant = bool((self.fit.network.loops.sum(axis=1) > 1).any())
         coarse = rounding.coarse and self.size > 0
         for share in RESONANT_SHARES * resonant + ROUNDED_SHARES * coarse:
             damping = max(self.refiner.damping, 0.01)
-            network = quantise(self.fit, rounding, share, damping, self.refiner.rng)
+            network = quantise(self.fit, rounding, share, damping, self.refiner.rng, price)
             self.fit = self.fit.improved(network)
             self._keep(self._refined(self.fit, ROUND_STEPS, ROUND_WORK / 2))
         if coarse:
@@ -121,6 +142,12 @@ class Growth:
     def _added(self, fit: Fit, count: int) -> Fit:
         tried = min(max(len(fit.data.fitted) // 4, CANDIDATES[0]), CANDIDATES[1]) + 4 * count
         candidates = propose(fit, self.repertoire, tried, self.refiner.rng)
+        most = self.repertoire.most_products
+        if most is not None and fit.network.neurons.products.sum() + count > most:
+            spare = most - fit.network.neurons.products.sum()
+            candidates = candidates.take(
+                ~candidates.products | (candidates.products.cumsum() <= spare)
+            )
         return fit.improved(select(fit, candidates, count))
 
     def _refined(self, fit: Fit, steps: int, work: float) -> Fit:

@@ -67,7 +67,9 @@ class Layout:
         none = np.zeros((0, r.fan_in), int)
         neurons = Neurons.plain(none, none, none.astype(float), none[:, 0].copy())
         readout = np.zeros((len(data.targets), len(taps) + 1))
-        network = Network(np.array(taps), self.echoes > 0, tables, neurons, readout, r.resolution)
+        network = Network(
+            np.array(taps), self.echoes > 0, tables, neurons, readout, r.resolution, r.steepest
+        )
         if self.filters:
             network = filter_bank(network, data.signals[: self.inputs], r, rng)
         return Fit.forced(network, data, 1e-6)

@@ -90,6 +90,7 @@ class Network:
     neurons: Neurons
     readout: Reals
     resolution: float = 0.0
+    steepest: float = STEEPEST
 
     @property
     def channels(self) -> int:
@@ -136,6 +137,14 @@ class Network:
             depths[node] = 1 + max(depths[source] for source in sources)
         return np.array(depths)
 
+    @cached_property
+    def layers(self) -> Ints:
+        """The same, through synapses of any lag."""
+        layers = [0] * self.nodes
+        for node, sources in enumerate(self.neurons.sources.tolist(), self.first):
+            layers[node] = 1 + max(layers[source] for source in sources)
+        return np.array(layers)
+
     def extended(self, neurons: Neurons, numbers: Ints | None = None) -> "Network":
         """With more neurons, unseen by the readout. They have called themselves by `numbers`."""
         if numbers is not None:
@@ -161,7 +170,7 @@ class Network:
     def with_values(self, values: Floats) -> "Network":
         """With the nearest values that the chip can hold, and at which every neuron forgets."""
         n = self.neurons._replace(values=values.copy())
-        n.weights[:] /= np.maximum(np.abs(n.weights).sum(axis=1, keepdims=True) / STEEPEST, 1)
+        n.weights[:] /= np.maximum(np.abs(n.weights).sum(axis=1, keepdims=True) / self.steepest, 1)
         n.biases[:], n.leaks[:] = n.biases.clip(-MAX_BIAS, MAX_BIAS), n.leaks.clip(SLOWEST_LEAK, 1)
         # No slope is above 1, so these are the bounds of a stable linear section.
         near, far = self.loops & (n.lags == 1), self.loops & (n.lags == 2)

@@ -26,12 +26,18 @@ GAP = 25
 
 
 def quantise(
-    fit: Fit, rounding: Rounding, share: float, damping: float, rng: np.random.Generator
+    fit: Fit,
+    rounding: Rounding,
+    share: float,
+    damping: float,
+    rng: np.random.Generator,
+    price: float = 0.0,
 ) -> Network:
     """Round a share of the neurons that are not yet rounded, first those whose noise costs most.
 
     Each takes the option that costs least, in its own noise and in what the values that are still
     free cannot make up for. Those then move to do so (optimal brain surgeon).
+    An adder has a `price`.
     """
     network, free = fit.network, free_values(fit.network)
     n = network.neurons.take(slice(None))
@@ -49,7 +55,8 @@ def quantise(
             options, _operands(fit, i, _probes(fit, PROBES)), n.products[i]
         ).var(axis=1)
         moves = options - weights
-        best = ((moves @ metric * moves).sum(axis=1) + exposures[i] * errors).argmin()
+        prices = rounding.adders(options) * price
+        best = ((moves @ metric * moves).sum(axis=1) + exposures[i] * errors + prices).argmin()
         shares = inverse[:, own] @ metric[np.ix_(moving, moving)]
         before = n.values.copy()
         n.values[free] += shares @ moves[best, moving]
@@ -181,17 +188,17 @@ def as_reservoir(fit: Fit, rounding: Rounding) -> tuple[Reservoir, Ints]:
         lags=np.where(idle, 0, lags),
         weights=shares[order],
         gains=gains[order],
-        biases=np.rint(n.biases.clip(-MAX_BIAS, MAX_BIAS) * 2**BIAS_FRACTION).astype(int),
+        biases=rounding.biases(n.biases.clip(-MAX_BIAS, MAX_BIAS), gains[order]),
         leaks=np.rint(n.leaks * 2**LEAK_FRACTION).astype(int),
         activations=used.searchsorted(n.activations),
         tables=np.rint(network.tables[used] * ONE).astype(int),
         products=tuple(np.flatnonzero(n.products).tolist()),
     )
     nodes = np.r_[: len(taps), network.first + order]
-    return _centred(reservoir, fit, nodes), nodes
+    return _centred(reservoir, fit, nodes, rounding), nodes
 
 
-def _centred(r: Reservoir, fit: Fit, nodes: Ints) -> Reservoir:
+def _centred(r: Reservoir, fit: Fit, nodes: Ints, rounding: Rounding) -> Reservoir:
     """With biases that cancel the offsets of each neuron's sources, which slow loops magnify."""
     rows = slice(*fit.data.spans[-1])
     wanted, marks = fit.states[nodes, rows], end_marks(fit.data.ages[rows])
@@ -201,5 +208,6 @@ def _centred(r: Reservoir, fit: Fit, nodes: Ints) -> Reservoir:
     for _ in range(CENTRINGS):
         offsets = reservoir_states(r, inputs, marks).mean(axis=0) / ONE - wanted.mean(axis=1)
         shifts = np.rint((weights * offsets[r.sources]).sum(axis=1) * 2**BIAS_FRACTION)
-        r = r.replace(biases=(biases - shifts.astype(int)).clip(*signed_range(BIAS_BITS)))
+        moved = (biases - shifts).clip(*signed_range(BIAS_BITS)) / 2**BIAS_FRACTION
+        r = r.replace(biases=rounding.biases(moved, r.gains))
     return r

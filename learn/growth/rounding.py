@@ -1,6 +1,7 @@
 """Which weights an arithmetic can hold, and how far its sums are from exact ones."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,7 +12,7 @@ from bitpond.model.bitstream import sng
 from bitpond.model.network.arithmetic import Arithmetic, Fixed, Stochastic
 from bitpond.model.network.definition import random_numbers
 from bitpond.model.network.matrices import MAX_GAIN
-from bitpond.model.network.spec import GAIN_FRACTION
+from bitpond.model.network.spec import BIAS_FRACTION, GAIN_FRACTION
 
 GAIN_STEP = 2.0**-GAIN_FRACTION
 DITHERS = 24
@@ -44,6 +45,18 @@ class Rounding(ABC):
     @abstractmethod
     def errors(self, weights: Floats, operands: Floats, product: bool) -> Floats:
         """[option, row]: the error of the mean of some [row, synapse] operands, before the gain."""
+
+    def adders(self, weights: Floats) -> Floats:
+        """For each option, the adders that its weights take, where they are constants in logic."""
+        return np.zeros(len(weights))
+
+    def biases(self, wanted: Floats, gains: Ints) -> Ints:
+        """The integers for some neurons' biases."""
+        return np.rint(wanted * 2**BIAS_FRACTION).astype(int)
+
+    def narrower(self) -> Iterator["Rounding"]:
+        """Those that may be used in its place if they do about as well, the widest first."""
+        return iter(())
 
 
 def rounding_for(arithmetic: Arithmetic) -> Rounding:

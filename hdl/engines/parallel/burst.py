@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Module, Signal, Value, signed
 
-from bitpond.hdl.base.pipeline import staged
+from bitpond.hdl.base.pipeline import piped, staged
 from bitpond.hdl.core import CoreHardware
 from bitpond.model.engines.parallel.engine import BURST_DEPTH
 
@@ -42,15 +42,17 @@ class Burst(CoreHardware):
                 queue.i.data.eq(data),
             ]
         busy, clocks = staged(m, core.i.valid | ~core.idle), self.bus.r_data
+        sent = piped(m, answers.o, answers.o.p)  # block RAM is too slow to drive the link's logic
+        empty = rows.empty & core.idle & answers.empty & ~sent.valid
         m.d.comb += [
             core.i.valid.eq(rows.o.valid & released),
             rows.o.ready.eq(core.i.ready & released),
             carried(core).eq(rows.o.p),
-            self.o.valid.eq(answers.o.valid),
-            self.o.p.data.eq(answers.o.p),
+            self.o.valid.eq(sent.valid),
+            self.o.p.data.eq(sent.p),
             self.o.p.last.eq(1),
-            answers.o.ready.eq(self.o.ready),
-            self.idle.eq(staged(m, rows.empty & core.idle & answers.empty) & ~staged(m, rows.book)),
+            sent.ready.eq(self.o.ready),
+            self.idle.eq(staged(m, empty) & ~staged(m, rows.book)),
         ]
         with m.If(rows.book & ~released):
             m.d.sync += awaited.eq(awaited - 1)
