@@ -34,6 +34,8 @@ TRIAL_SIZE = 128
 """A residual's deviation before its monitor is scaled."""
 REACH, POOLING = 160, 12
 """How far back shapes look, and over how long they are pooled, in spans of the signal's details."""
+HISTORY_WORDS = 15_000
+"""What shapes may take of the history, so that it fits one of the iCE40's large RAMs."""
 SLOW_ROWS, MOST_LAGS = 1024, 24
 IMPULSIVE = 10
 """A signal of a higher kurtosis is a train of events, whose spectrum changes with their rate."""
@@ -62,7 +64,7 @@ class Watch:
     """A monitor in real numbers. Its readings within `memory` steps are not independent.
 
     Its residuals are worth `freedom` independent ones, and a steady signal's mean reading is
-    `expected`.
+    `expected`. The readings have been multiplied by `gain` since.
     """
 
     nodes: Ints
@@ -73,6 +75,7 @@ class Watch:
     memory: int = 0
     freedom: float = 1.0
     expected: float = 0.0
+    gain: float = 1.0
     offset: float = 0.0
 
 
@@ -108,8 +111,10 @@ def fit_detector(
         replace(_watch(states, fitted, *p), settling=settling) for p in plans if p[0].watched
     ]
     progress(0.7)
-    readings = DetectorModel(_detector(reservoir, watches)).readings(rows, marks)[held_out].T
-    watches = [_scaled(w, r, rate / len(watches)) for w, r in zip(watches, readings, strict=True)]
+    for _ in range(2):  # rounding and saturation depend on the scale, so it is checked once more
+        trial = _detector(reservoir, [replace(watch, offset=0) for watch in watches])
+        pairs = zip(watches, DetectorModel(trial).readings(rows, marks)[counted].T, strict=True)
+        watches = [_scaled(*pair, held_out[counted], rate / len(watches)) for pair in pairs]
     # The word that says so is read alone, and so strongly that a filtered trace of it is enough.
     outside = Watch(
         np.full((1, TERMS), rows.shape[1] - 1), np.full((1, TERMS), 31.0), np.zeros((1, TERMS))
@@ -125,9 +130,8 @@ def _describe(
     signals = [sketch.linear([(c, 0)], [1.0])[0] for c in range(sketch.channels - 1)]
     readable = [s for node in signals for s in sources(sketch, node, scale, few=len(signals) > 2)]
     steady = [node for node in signals if _kurtosis(sketch.seen([(node, 0)])) < IMPULSIVE]
-    share = min(int((neurons - len(sketch.neurons)) * SPECTRAL_SHARE), MAX_RESIDUALS) // len(
-        signals
-    )
+    spectral = min(int((neurons - len(sketch.neurons)) * SPECTRAL_SHARE), MAX_RESIDUALS)
+    share, reach = spectral // len(signals), min(reach, HISTORY_WORDS // len(readable))
     length, count = min(max(1, share // 6), 12), min(share // 12, 8)
     surprises = innovations(sketch, steady, length, reach) if steady else []
     peaks, colours = Group([], []), Group([], [])
@@ -144,7 +148,9 @@ def _describe(
 
 
 def _kurtosis(values: Floats) -> float:
+    """With the rarest values clipped, so that a few outliers are not taken for events."""
     squares = (values - values.mean()) ** 2
+    squares = np.minimum(squares, np.quantile(squares, 0.998))
     return float(np.mean(squares**2) / (squares.mean() ** 2 + 1e-30))
 
 
@@ -174,16 +180,21 @@ def _watch(
     return Watch(read, weights * TRIAL_SIZE, means[picks], smoothing, 0, memory, freedom, expected)
 
 
-def _scaled(watch: Watch, readings: Ints, rate: float) -> Watch:
-    """The same, with usual readings near 0 and `THRESHOLD` passed at that rate."""
-    usual = np.quantile(readings, 0.25)
+def _scaled(watch: Watch, readings: Ints, held_out: Flags, rate: float) -> Watch:
+    """The same, with usual readings near 0 and `THRESHOLD` passed at that rate.
+
+    Fitted rows flatter a monitor, so they can raise its threshold but not lower it.
+    """
+    usual, parts = np.quantile(readings[held_out], 0.25), (readings[held_out], readings)
     if watch.smoothing:
-        threshold = slow_level(readings, rate, watch.memory, watch.freedom, watch.expected)
+        expected = watch.expected * watch.gain
+        threshold = max(slow_level(r, rate, watch.memory, watch.freedom, expected) for r in parts)
     else:
-        threshold = quick_level(readings, rate, watch.memory)
-    least = TRIAL_SIZE**2 >> ENERGY_SHIFT
+        threshold = max(quick_level(r, rate, watch.memory) for r in parts)
+    least = TRIAL_SIZE**2 / 2**ENERGY_SHIFT * watch.gain  # for a signal with no noise at all
     gain = THRESHOLD / max(threshold - usual, least)
-    return replace(watch, weights=watch.weights * np.sqrt(gain), offset=usual * gain)
+    weights = watch.weights * np.sqrt(gain)
+    return replace(watch, weights=weights, gain=watch.gain * gain, offset=usual * gain)
 
 
 def _detector(reservoir: Reservoir, watches: list[Watch]) -> Detector:

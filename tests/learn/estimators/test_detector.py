@@ -81,6 +81,11 @@ def test_only_a_signal_with_nothing_but_noise_at_high_frequencies_is_decimated()
     assert factors == [4, 1, 1]
 
 
+@pytest.mark.parametrize("x", [np.ones(6000), np.sin(0.13 * np.arange(6000))])
+def test_a_signal_with_no_noise_gives_no_false_alarm(x):
+    assert (ReservoirDetector().fit(x[:4000]).predict(x[777:]) == 1).all()
+
+
 def test_channels_that_stop_agreeing_are_noticed():
     def pair(seed, other):
         noise = np.random.default_rng(seed).normal(0, 0.1, 9000)
