@@ -50,6 +50,7 @@ def _words(design: Design, core: ReservoirCore, sensor: type[Source]) -> tuple[i
         return SOUND_BITS, False
     own = (0, 2**most - 1) if adc else signed_range(SOUND_BITS)
     advice = "train on its codes, with --range {}={}:{}"
+    advice += "" if adc else ", or train a detector on a 16-bit recording"
     for channel, span in zip(design.inputs, ranges, strict=True):
         if not span or (channel.offset, channel.step) != (0, 1):
             raise InputError(
