@@ -61,7 +61,8 @@ def quantise(
         before = n.values.copy()
         n.values[free] += shares @ moves[best, moving]
         n.weights[n.rounded], n.leaks[n.rounded] = before[n.rounded, :-2], before[n.rounded, -1]
-        inverse -= shares @ inverse[own]
+        if len(own):
+            inverse -= shares @ inverse[own]
         n.weights[i], n.noise[i], n.rounded[i] = options[best], np.sqrt(errors[best]), True
         n.leaks[i] = (
             np.rint(n.leaks[i] * 2**LEAK_FRACTION).clip(1, 2**LEAK_FRACTION) / 2**LEAK_FRACTION

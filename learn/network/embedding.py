@@ -55,7 +55,10 @@ def far_lags(training: TrainingSet, nearest: int, words: int) -> tuple[tuple[int
         training.targets[-FAR_ROWS:, :FAR_SIGNALS],
     )
     marks, used = training.marks[-FAR_ROWS:], (training.scored & ~training.held_out)[-FAR_ROWS:]
-    inputs, farthest = rows.shape[1], min(MAX_LAG, int(sequence_ages(marks).max()) // 2)
+    inputs, farthest = (
+        rows.shape[1],
+        min(MAX_LAG, int(sequence_ages(marks)[used].max(initial=0)) // 2),
+    )
     if farthest <= nearest or used.sum() < 200:
         return ()
     line = delay_reservoir(Fixed(), inputs, max(USUAL_DEPTH // inputs, 1))
