@@ -140,7 +140,7 @@ def main() -> None:
     designs = {}
     for kind in ("stochastic", "fixed", "delay"):
         runs = []
-        for seed in SEEDS:
+        for seed in SEEDS if kind == "stochastic" else [0]:
             start = time.process_time()
             design = ReservoirSpotter(kind, random_state=seed).fit(known, training.labels).design_
             seconds, designs[kind] = time.process_time() - start, designs.get(kind, design)

@@ -45,8 +45,11 @@ class ReservoirSpotter(ReservoirClassifier):
     ) -> Self:
         """Learn from a list of recordings with one word each, and from noisy copies of them."""
         settings, rng = pooled_settings(self._keywords(), self.segments, self.reject), self._rng()
-        if settings.reject:
-            raise InputError("reject does not apply to words, which always have a class for none")
+        if unused := list(self._keywords().changed(["reject", "ranges", "decimate"])):
+            raise InputError(
+                f"{unused[0]} does not apply to words, which come as 16-bit samples, and always "
+                "have a class for none"
+            )
         recordings = [sound[:, 0] for sound in self._signals(X, fitting=True)]
         labels, microphone = as_labels(y, self.class_weight), microphone or Microphone()
         if len(labels.numbers) != len(recordings):
@@ -84,6 +87,11 @@ class ReservoirSpotter(ReservoirClassifier):
 
     def transform(self, X: Any) -> NoReturn:
         raise InputError("a spotter's neurons run only on the words that it finds: use `words`")
+
+    def decision_function(self, X: Any) -> NoReturn:
+        raise InputError("a recording may hold any number of words, so it has no scores")
+
+    predict_proba = decision_function
 
     def _signals(self, X: Any, *, fitting: bool = False) -> list[Floats]:
         if not fitting:

@@ -1,6 +1,7 @@
 """A spotter's classifier: neurons that compare nearby bands and frames, and a softmax readout."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -18,16 +19,18 @@ from bitpond.model import Reservoir
 from bitpond.model.base.spec import Floats
 from bitpond.model.core.reservoir_core import AnyReservoir
 
-CANDIDATES, MOST_CANDIDATES, JUDGES = 20, 10_000, 5000
+CANDIDATES, MOST_CANDIDATES, JUDGES = 50, 10_000, 3000
 """How many neurons are drawn for each that is wanted, and on how many examples they are picked."""
-REACH = 10
+SCOUTS = 60
+"""The neurons of a first classifier, which shows the examples that are hard."""
+REACH = 16
 BAND_SPREADS = (1 / 16, 1 / 8, 1 / 4)
 """How far apart a neuron's bands may lie, as shares of all of them."""
 TIMED, BALANCED = 0.6, 0.8
 """The shares of candidates that read several frames, and whose weights add up to 0."""
 SHARPEST = 4
 """The greatest deviation of a drive, where the ramp goes from -1 to 1. The least is 1."""
-PENALTY, FLOOR = 5.0, 0.02
+PENALTY, FLOOR = 2.0, 0.02
 CAUTION = 1.0
 """Added to the log-odds of "no word": most that a microphone hears in a day is none."""
 
@@ -40,6 +43,9 @@ def fit_words(
     reservoir: AnyReservoir
     if isinstance(s, NetworkSettings) and not s.wiring:
         segments = settings.segments or 1
+        if len(examples) > JUDGES:
+            scouts = _grown(few, replace(s, neurons=SCOUTS), segments, rng)
+            few = _hardest(pooled_means(scouts, examples, segments), examples, segments)
         reservoir = _grown(few, s, segments, rng)
     else:
         reservoir, scores = fit_pooled(few, settings, rng, lambda share: progress(share / 2))
@@ -75,6 +81,13 @@ def _grown(
     features = standardised(signals.means(neurons))
     kept = picked(features, examples.targets, examples.weights, 0, wanted)
     return neurons[kept].reservoir(settings.arithmetic, bands)
+
+
+def _hardest(means: Floats, examples: Examples, segments: int) -> Examples:
+    """Those whose own class leads by least."""
+    scores, own = means @ _softmax(means, examples, segments).weights, examples.targets == 1
+    leads = scores[own] - np.where(own, -np.inf, scores).max(axis=1)
+    return examples.take(np.argsort(leads)[:JUDGES])
 
 
 def _softmax(means: Floats, examples: Examples, segments: int) -> Scores:
