@@ -64,21 +64,28 @@ def _placed(data: Path, front_end: FrontEnd | None, place: str | None) -> FrontE
         front_end or place or len(files) >= max(1, *(len(files_in(folder, s)) for s in OTHERS))
     ):
         return None
-    if isinstance(front_end, Columns):
+    if front_end and not isinstance(front_end, Cochlea):
         if place:
             raise InputError("--front-end is for recordings, not images")
         return front_end
     cochlea = front_end or Cochlea()
     if place == "host" or not files:
         return cochlea
-    microphone = Microphone(
-        bands=cochlea.channels, **cochlea.model_dump(include={"high_hz", "hop_ms"})
-    )
-    if place or hold_words(files, microphone):
-        return microphone
+    reason = "these recordings are not single words"
+    try:
+        microphone = Microphone(
+            bands=cochlea.channels, high_hz=cochlea.high_hz, hop_ms=cochlea.hop_ms
+        )
+    except InputError as error:
+        if place:
+            raise
+        reason = str(error)
+    else:
+        if place or hold_words(files, microphone):
+            return microphone
     warnings.warn(
-        "these recordings are not single words, so each is classified whole, from a cochleagram "
-        "that the host makes and that noise or padding can spoil: --front-end chooses",
+        f"{reason}, so each recording is classified whole, from a cochleagram that the host makes "
+        "and that noise or padding can spoil: --front-end chooses",
         stacklevel=2,
     )
     return cochlea

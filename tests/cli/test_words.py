@@ -100,8 +100,12 @@ def test_recordings_that_are_not_words_are_classified_whole(bitpond):
 def test_mistakes_are_named(words, trained):
     command = f"train {trained[0]} -o n.json"
     assert "chip, host" in words(f"{command} --front-end board").error()
-    assert "on the chip, the number of bands" in words(f"{command} --bands 500").error()
+    assert (
+        "on the chip, the number of bands"
+        in words(f"{command} --bands 500 --front-end chip").error()
+    )
     assert "need 15200 to" in words(f"{command} --top-hz 7600").error()
+    assert "does not apply to words" in words(f"{command} --reject 0.1").error()
     assert "takes recordings" in words("predict m.json -").error()
     soundfile.write("slow.wav", np.zeros(100), 4000)
     assert "slow.wav" in words("predict m.json slow.wav").error()
