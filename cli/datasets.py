@@ -64,7 +64,7 @@ def _placed(data: Path, front_end: FrontEnd | None, place: str | None) -> FrontE
         front_end or place or len(files) >= max(1, *(len(files_in(folder, s)) for s in OTHERS))
     ):
         return None
-    if front_end and not isinstance(front_end, Cochlea):
+    if not isinstance(front_end, Cochlea | None):
         if place:
             raise InputError("--front-end is for recordings, not images")
         return front_end

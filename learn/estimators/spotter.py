@@ -57,9 +57,7 @@ class ReservoirSpotter(ReservoirClassifier):
                 f"X has {len(recordings)} recordings, and y {len(labels.numbers)} labels"
             )
         ear = Ear.suiting(microphone, recordings, settings.segments or MOST_SEGMENTS)
-        examples = word_examples(
-            ear, recordings, labels.numbers, labels.weights, rng, lambda share: progress(share / 2)
-        )
+        examples = word_examples(ear, recordings, *labels, rng, lambda share: progress(share / 2))
         reservoir, scores = fit_words(examples, settings, rng, lambda s: progress((1 + s) / 2))
         weights, bits, _ = class_weights(reservoir, scores)
         self.classes_ = np.array(labels.names(True))

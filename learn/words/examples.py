@@ -1,5 +1,6 @@
 """What a spotter learns from: whatever its own front end finds in recordings and made-up sound."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,6 +53,7 @@ class Ear:
 def word_examples(
     ear: Ear,
     recordings: list[Floats],
+    classes: np.ndarray,
     labels: Ints,
     weights: Floats,
     rng: np.random.Generator,
@@ -59,27 +61,35 @@ def word_examples(
 ) -> Examples:
     """Each recording's loudest piece is its word. Any others are of a last class, as strangers are.
 
-    `weights` has one for each class but that. A recording and its copies are one group.
+    `labels` number the `classes`, which have `weights`. A recording and its copies are one group.
     """
+    names = classes.tolist()
     none, copies = len(weights), int(np.clip(ENOUGH_COPIES // len(recordings), 1, MOST_COPIES))
     found: list[tuple[Ints, int, int]] = []
+    silent = []
     for number, (recording, label) in enumerate(zip(recordings, labels, strict=True)):
+        if not (clean := ear.pieces(recording)):
+            silent.append(number)
+            continue
         noisy = (in_noise(varied(recording, rng), ear.rate, rng) for _ in range(copies))
-        for copy, pieces in enumerate(map(ear.pieces, [recording, *noisy])):
+        for copy, pieces in enumerate([clean, *map(ear.pieces, noisy)]):
             pieces = pieces[: 1 if copy and rng.random() > LEFTOVERS else None]
             found += [(rows, none if n else label, number) for n, rows in enumerate(pieces)]
         progress(number / len(recordings))
     words = [(rows, group) for rows, label, group in found if label != none]
     if missing := set(range(none)) - {label for _, label, _ in found}:
-        number = int(np.argmax(labels == min(missing)))
-        raise InputError(f"no word was heard in recording {number}, nor in any other of its class")
+        raise InputError(f"no word was heard in any recording of class {names[min(missing)]!r}")
+    if silent:
+        label = names[labels[silent[0]]]
+        message = f"no word was heard in {len(silent):,} recording(s), the first of class {label!r}"
+        warnings.warn(f"{message}: they are left out", stacklevel=2)
     count = max(FEWEST_STRANGERS, int(STRANGERS * len(words)))
     strangers = [rows for _ in range(count) for rows in ear.pieces(stranger(ear.rate, rng))]
     strangers = _unlike(strangers, [words[n] for n in rng.permutation(len(words))[:COMPARED]])
     found += [(rows, none, len(recordings) + n) for n, rows in enumerate(strangers)]
-    sequences, classes, groups = map(list, zip(*found, strict=True))
-    targets = np.eye(none + 1)[classes]
-    return Examples(sequences, targets, np.r_[weights, 1][classes], np.array(groups))
+    sequences, numbers, groups = map(list, zip(*found, strict=True))
+    targets = np.eye(none + 1)[numbers]
+    return Examples(sequences, targets, np.r_[weights, 1][numbers], np.array(groups))
 
 
 def _unlike(strangers: list[Ints], words: list[tuple[Ints, int]]) -> list[Ints]:

@@ -56,7 +56,7 @@ class User:
                 row = [sum(word % (1 << whole[1]) << n * whole[1] for n, word in enumerate(row))]
             yield from ((word, mark) for word in row)
 
-    def answers(self, sequences):
+    def output_rows(self, sequences):
         waiting = [transfer for columns in sequences for transfer in self.transfers(columns)]
         rows, quiet = [[]], 0
         while waiting or quiet < 5000:
@@ -67,7 +67,10 @@ class User:
             if valid:
                 rows[-1].append(word)
                 rows += [[]] * bool(last)
-        words, outputs = np.array(rows[:-1]), self.table("Outputs")
+        return np.array(rows[:-1])
+
+    def answers(self, sequences):
+        words, outputs = self.output_rows(sequences), self.table("Outputs")
         if every := self.numbers("An answer follows every # input rows"):
             lengths, latest = [len(next(iter(s.values()))) for s in sequences], []
             for count in lengths:
@@ -89,7 +92,12 @@ def sheet_of(design):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in CORES]
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK))
+        for name in CORES
+        if name != "spotter"
+    ],
 )
 def test_a_core_driven_from_its_sheet_gives_what_predict_does(name):
     rng, design = np.random.default_rng(0), design_of(CORES[name]())
@@ -112,6 +120,23 @@ def test_a_core_driven_from_its_sheet_gives_what_predict_does(name):
         expected = design.predict(x, targets=y)
     assert len(np.unique(expected)) > 1
     assert np.array_equal(user.answers(sequences), expected)
+
+
+@pytest.mark.slow
+def test_a_spotter_driven_from_its_sheet_reports_the_same_words_and_times():
+    design, rng = design_of(CORES["spotter"]()), np.random.default_rng(0)
+    user = User(sheet_of(design), verilog_of("spotter"))
+    sound = rng.uniform(-1, 1, 3000) * np.resize([1e-3, 1e-3, 0.1, 1e-3, 0.9], 30).repeat(100)
+    (copies,), (hop,) = user.numbers("# copies of its last"), user.numbers("of every # samples")
+    (last,), (none,) = user.numbers("Word #, the last"), user.numbers("It is #, which means no")
+    labels = dict(user.table("Outputs"))
+    rows = user.output_rows([{"in0": np.pad(sound, (0, copies), "edge")}])
+    found = [
+        (0, labels[str(row[last])], hop * (n + 1), hop * (n - row[0]), hop * (n + 1 - row[1]))
+        for n, row in enumerate(rows)
+        if row[last] != none
+    ]
+    assert found == design.words(sound) != []
 
 
 def test_a_sheet_has_the_cost_the_limits_and_the_front_end():

@@ -14,6 +14,7 @@ from bitpond.model.core.classifier import sequence_marks
 from bitpond.model.stages.sound import reference
 from bitpond.model.stages.sound.kernel import FilterBankRunner, WordFinderRunner
 from bitpond.sim.compiled import CompiledSimulation
+from bitpond.sim.compiler.circuit import Circuit
 from bitpond.sim.equivalence import compare
 from bitpond.sim.vectors import vectors
 
@@ -96,3 +97,24 @@ def test_saturating_filters_and_a_loop_that_takes_whole_frames():
     core = core.replace(conditioning=[RINGING], finder=core.finder.replace(contrast=4))
     samples = bursts(np.random.default_rng(0), 60, 900)[:, None]
     assert_equivalent(core, samples, sequence_marks([len(samples)]))
+
+
+def test_at_its_real_time_rate_no_sample_waits_for_a_whole_period():
+    core = random_spotter(0).replace(conditioning=[random_bank(0, hop=4)])
+    engine, rng = engine_of(core), np.random.default_rng(0)
+    longest = np.r_[rng.integers(-9000, 9000, 80), np.zeros(60, int)].tolist() * 2
+    driven = ["s_axis_tvalid", "s_axis_tdata", "m_axis_tready", "s_axis_tuser", "rst"]
+    circuit = Circuit(core_verilog(engine).encode(), driven, ["s_axis_tready"])
+
+    def keeps_up(period):
+        for sample in longest:
+            circuit.pins[:5] = [1, sample, 1, 0, 0]
+            for _ in range(period):
+                circuit.step()
+                circuit.pins[0] &= not circuit.pins[5]
+            if circuit.pins[0]:
+                return False
+        return True
+
+    assert keeps_up(engine.real_time_clocks())
+    assert not keeps_up(engine.real_time_clocks() // 4)
