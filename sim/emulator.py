@@ -3,6 +3,7 @@
 import os
 import select
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -106,7 +107,8 @@ class Emulator:
 
     def wait(self) -> None:
         """Block until the emulator is closed or the program is interrupted."""
-        self._thread.join()
+        while self._thread.is_alive():  # after an interrupted `join`, `close` would not wait
+            time.sleep(0.1)
 
     def close(self) -> None:
         """Stop, and remove the port."""
