@@ -27,9 +27,21 @@ warnings.simplefilter("ignore", ClippingWarning)
 
 def data_folder(description: str | None) -> Path:
     """The folder of public data named on the command line; docs/benchmarks.md gives its layout."""
+    return Path(_parser(description).parse_args().data)
+
+
+def data_and_seeds(description: str | None, usual: int) -> tuple[Path, range]:
+    """The same, and the seeds to take the median over."""
+    parser = _parser(description)
+    parser.add_argument("--seeds", type=int, default=usual, help="how many seeds to run")
+    arguments = parser.parse_args()
+    return arguments.data, range(arguments.seeds)
+
+
+def _parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
-    return Path(parser.parse_args().data)
+    return parser
 
 
 def task(name: str, seed: int, data: Path | None = None) -> tuple[Floats, Floats]:

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from common import (
     FITTED,
-    SEEDS,
     TASKS,
-    data_folder,
+    data_and_seeds,
     header,
     linear_error,
     row,
@@ -50,8 +49,8 @@ def peer_error(x: Floats, y: Floats, seed: int) -> float:
 
 
 def main() -> None:
-    data, seconds = data_folder(__doc__), []
-    runs = [[(*task(name, seed, data), seed) for seed in SEEDS] for name in TASKS]
+    (data, seeds), seconds = data_and_seeds(__doc__, 5), []
+    runs = [[(*task(name, seed, data), seed) for seed in seeds] for name in TASKS]
 
     def line(title: str, error: Any) -> None:
         row(title, *(float(np.median([error(*run) for run in task_runs])) for task_runs in runs))
@@ -71,7 +70,7 @@ def main() -> None:
     line("Ridge on the last 20 samples", lambda x, y, _: linear_error(x, y))
     line("Repeat the last input", lambda x, y, _: unseen_error(x[:, 0], y))
     line("ReservoirPy, float64, tuned", peer_error)
-    grown = seconds[1 : 3 * len(TASKS) * len(SEEDS)]  # the first call loads Numba's code
+    grown = seconds[1 : 3 * len(TASKS) * len(seeds)]  # the first call loads Numba's code
     print(f"\nGrowing and fitting took {min(grown):.1f} to {max(grown):.1f} s of CPU time.")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from common import data_folder, header, linear_error, row, unseen_error
+from common import data_and_seeds, header, linear_error, row, unseen_error
 from scipy.integrate import solve_ivp
 from scipy.signal import lfilter
 
@@ -42,7 +42,8 @@ def ahead(series: Floats) -> tuple[Floats, Floats]:
 
 
 def main() -> None:
-    sunspots = np.loadtxt(data_folder(__doc__) / "sunspots/sunspots.csv", delimiter=",", skiprows=1)
+    data, seeds = data_and_seeds(__doc__, 3)
+    sunspots = np.loadtxt(data / "sunspots/sunspots.csv", delimiter=",", skiprows=1)
     lorenz = flow(
         lambda x, y, z: [10 * (y - x), x * (28 - z) - y, x * y - 8 * z / 3], [1, 1, 1], 0.02
     )
@@ -70,7 +71,7 @@ def main() -> None:
     for name, make in series.items():
         for kind in ("stochastic", "fixed"):
             runs = []
-            for seed in range(3):
+            for seed in seeds:
                 x, y = make(np.random.default_rng(seed))
                 fitted = int(len(x) * 16 / 21)
                 estimator = ReservoirRegressor(kind, random_state=seed).fit(x[:fitted], y[:fitted])

@@ -10,7 +10,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from common import DOCS, data_folder, header, row
+from common import DOCS, data_and_seeds, header, row
 from forecasting import PEER_GRID
 from matplotlib.figure import Figure
 from reservoirpy.nodes import Reservoir
@@ -21,9 +21,8 @@ from bitpond.learn import ReservoirRegressor
 from bitpond.learn.readout.ridge import Moments, Ridge
 from bitpond.model.base.spec import Floats
 
-SEEDS = range(3)
 KINDS = {"fixed": "Fixed point, 16 bits", "stochastic": "Stochastic, L=256"}
-SIZES = (32, 64, 200)
+SIZES = (24, 48, 200)
 TUNING_ROWS = 15_000
 PENALTIES = 10.0 ** np.arange(-12, 0, 2)
 
@@ -244,8 +243,11 @@ def plot(sets: list[System], results: dict[Any, Result], others: list[dict[str, 
 
 def report(sets: list[System], results: dict[Any, Result], others: list[dict[str, Any]]) -> None:
     """Print the tables, and draw the plot."""
+    numbers = {seed for *_, seed in results}
     runs = {
-        title: [[results[system.name, kind, SIZES[-1], seed] for seed in SEEDS] for system in sets]
+        title: [
+            [results[system.name, kind, SIZES[-1], seed] for seed in numbers] for system in sets
+        ]
         for kind, title in KINDS.items()
     }
     header(["Test error", *(f"{system.name}, {system.unit}" for system in sets)])
@@ -262,9 +264,10 @@ def report(sets: list[System], results: dict[Any, Result], others: list[dict[str
 
 
 def main() -> None:
-    sets = systems(data_folder(__doc__))
+    data, seeds = data_and_seeds(__doc__, 3)
+    sets = systems(data)
     ReservoirRegressor(n_neurons=20).fit(*sets[2].train)  # loads Numba's code
-    trials = {(SIZES[-1], seed) for seed in SEEDS} | {(size, 0) for size in SIZES}
+    trials = {(SIZES[-1], seed) for seed in seeds} | {(size, 0) for size in SIZES}
     results = {
         (system.name, kind, size, seed): fitted(system, kind, size, seed)[0]
         for system, kind, (size, seed) in product(sets, KINDS, trials)

@@ -19,7 +19,7 @@ from .refinement import Refiner
 from .rounding import Rounding
 from .windows import Windows
 
-USUAL_ROWS, MOST_ROWS = 3200, 120_000
+USUAL_ROWS, MOST_ROWS = 3200, 100_000
 TRIAL_NEURONS = 20
 FILTER_ROOM = 24
 SURPLUS = 1.1
