@@ -14,7 +14,7 @@ from bitpond.model.stages.sources.spec import PAD_NS, SAMPLE_BITS, SOURCES, Sour
 from .compiler.circuit import Circuit
 
 WATCHED = ("clock", "select", "command", "tx", "alive")
-DATA, CLOCK, SELECT, COMMAND = range(1, 5)
+RESET, DATA, CLOCK, SELECT, COMMAND = range(5)
 I2S, PDM, SPI_ADC = range(len(SOURCES))
 SLICE = 1 << 18
 
@@ -55,6 +55,10 @@ def play(
     """
     names = [*WATCHED, *result_names(form)]
     circuit = Circuit(verilog, ["rst", "data"], names)
+    circuit.pins[RESET] = 1  # as on a board, while its PLL locks
+    for _ in range(8):
+        circuit.step()
+    circuit.pins[RESET] = 0
     kind = list(SOURCES.values()).index(type(source))
     delay = int((source.limits.delay + PAD_NS) * timing.mhz / 1000) - 1  # an edge is seen late
     rows = np.asarray(signal, np.int64).reshape(len(signal), -1)
