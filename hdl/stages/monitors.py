@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Array, Cat, Module, Mux, Signal, Value, signed
+from amaranth import Array, Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -32,6 +32,13 @@ from bitpond.model.novelty.spec import (
 WORD = signed(STATE_BITS)
 
 
+def _above(m: Module, a: Value, b: Value) -> Value:
+    """Whether one score was above another a clock ago. Its halves are compared side by side."""
+    half = SCORE_BITS // 2
+    high, other = a[half:].as_signed(), b[half:].as_signed()
+    return staged(m, high > other) | staged(m, high == other) & staged(m, a[:half] > b[:half])
+
+
 class ResidualsHardware(wiring.Component):
     """After `start`, it reads a term in each clock, and gives a residual for every `length`."""
 
@@ -51,14 +58,19 @@ class ResidualsHardware(wiring.Component):
         m.d.sync += scanning.eq(self.start | scanning & ~last)
         m.d.comb += [self.terms.addr.eq(address), self.peek.addr.eq(staged(m, term.node))]
         at_product = 5 + MULTIPLY_LATENCY
-        bias = history(m, scanning & counter(m, self._length, scanning)[1], at_product + 2)
+        bias = history(m, scanning & counter(m, self._length, scanning)[1], at_product + 3)
         feature = Signal(WORD, reset_less=True)
         m.d.sync += feature.eq(Mux(bias[3], BIAS_FEATURE, self.peek.data))
         product = staged(m, multiply(m, "term", feature, staged(m, term.weight.as_signed(), 3)))
-        total = Signal(sum_shape(product.shape(), self._length))
         fresh = staged(m, bias[at_product] | ~history(m, scanning, at_product)[-1])
-        m.d.sync += total.eq(Mux(fresh, 0, total) + product)
-        residual = staged(m, saturate(total.shift_right(RESIDUAL_SHIFT), STATE_BITS))
+        # The bits that will be dropped are summed a clock ahead, which shortens the carry chain.
+        low, high = Signal(RESIDUAL_SHIFT + 1), staged(m, product.shift_right(RESIDUAL_SHIFT))
+        total = Signal(sum_shape(high.shape(), self._length + 1))
+        m.d.sync += low.eq(Mux(fresh, 0, low[:-1]) + product[:RESIDUAL_SHIFT])
+        kept = Mux(staged(m, fresh), 0, total)
+        a, b = (Cat(low[-1], part).as_signed() for part in (kept, high))
+        m.d.sync += total.eq((a + b).shift_right(1))  # with a carry in
+        residual = staged(m, saturate(total, STATE_BITS))
         m.d.comb += [self.o.valid.eq(bias[-1]), self.o.data.eq(residual)]
         return m
 
@@ -82,7 +94,7 @@ class MonitorsHardware(wiring.Component):
         valid = history(m, self.i.valid, 6)
         index, last = counter(m, self._ends[-1], self.i.valid)
         closing = self.i.valid & staged(m, Cat(index == end - 1 for end in self._ends).any())
-        closed, finished = history(m, closing, 8), history(m, self.i.valid & last, 9)
+        closed, finished = history(m, closing, 9), history(m, self.i.valid & last, 10)
         monitor, _ = counter(m, len(monitors), closed[2])
         started, settled = self._settling(m, finished[-1])
 
@@ -100,14 +112,17 @@ class MonitorsHardware(wiring.Component):
 
         whole = mean.shift_right(MEAN_FRACTION)
         square = staged(m, multiply(m, "square", whole, whole)[ENERGY_SHIFT:-1])
-        reading, best = Signal(signed(SCORE_BITS), init=-monitors[0].offset), self.o.data
+        energy, best = Signal(SCORE_BITS - 1), self.o.data
         with m.If(valid[6]):
-            m.d.sync += reading.eq(reading + square)
-        offset = Array(-own.offset for own in monitors)[staged(m, monitor, 5)]
-        with m.If(closed[8]):
-            m.d.sync += reading.eq(offset)
-        with m.If(closed[8] & staged(m, reading > best)):
-            m.d.sync += best.eq(reading)
+            m.d.sync += energy.eq(energy + square)
+        with m.If(closed[7]):
+            m.d.sync += energy.eq(0)
+        offsets = Array(Const(-own.offset, best.shape()) for own in monitors)
+        reading = Signal.like(best, reset_less=True)
+        m.d.sync += reading.eq(energy + staged(m, Value.cast(offsets[staged(m, monitor, 4)])))
+        better, kept = _above(m, reading, best), staged(m, reading)
+        with m.If(closed[9] & better):
+            m.d.sync += best.eq(kept)
         with m.Elif(self.i.valid & (index == 0)):
             m.d.sync += best.eq(0)
         m.d.comb += self.o.valid.eq(finished[-1])
@@ -136,7 +151,10 @@ class AlarmHardware(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m, spec = Module(), self._spec
         quiet, valid = Signal(range(spec.hold_off + 1)), history(m, self.i.valid, 2)
-        above, armed = staged(m, self.i.data > spec.threshold), staged(m, quiet == 0)
+        above, armed = (
+            _above(m, self.i.data, Const(spec.threshold, signed(SCORE_BITS))),
+            staged(m, quiet == 0),
+        )
         with m.If(valid[1]):
             m.d.sync += self.o.data.eq(above & armed)
             m.d.sync += quiet.eq(Mux(armed, Mux(above, spec.hold_off, 0), quiet - 1))

@@ -11,7 +11,7 @@ from .footprint import Footprint
 from .memory import Region, address_bits
 from .serial import Serial
 
-LATENCY = 22
+LATENCY = 24
 
 
 class SerialDetector(Serial[Detector]):

@@ -89,10 +89,10 @@ class Limits(Conditioner):
         return words - 1, bits
 
     def clocks(self, words: int) -> int:
-        return 1
+        return 2 * words
 
     def cells(self, words: int) -> float:
-        return 30 + 25 * len(self.bounds)
+        return 50 + 25 * len(self.bounds)
 
 
 class Decimation(Conditioner):
