@@ -19,8 +19,8 @@ CANDIDATES: dict[str, dict[str, Any]] = {
     "Delay, 371 nodes": {"kind": "delay", "n_neurons": 371},
     "Delay, 2,000 nodes": {"kind": "delay", "n_neurons": 2000},
     "Stochastic, 200 neurons": {},
-    "Fixed point, 1,000 neurons": {"kind": "fixed", "n_neurons": 1000},
-    "Fixed point, 2,000 neurons": {"kind": "fixed", "n_neurons": 2000},
+    "Fixed point, 1,000 random neurons": {"kind": "fixed", "wiring": "random", "n_neurons": 1000},
+    "Fixed point, 2,000 random neurons": {"kind": "fixed", "wiring": "random", "n_neurons": 2000},
 }
 PLAIN = {"kind": "delay", "n_neurons": 371, "segments": 1, "input_scaling": 0.3, "bias_scaling": 0}
 SWEEPS = {

@@ -18,7 +18,7 @@ FEW, FEW_SHARE, LONGEST_RUN = 5, 0.004, 3
 MARKER_SHARE = 0.2
 """One exact value is a logger's mark for a gap, so it may be commoner, and come in long runs."""
 MIN_ROWS = 20
-ANSWER_ROWS = 20
+ANSWER_ROWS, FILTER_TAPS, FILTER_ROWS = 20, 6, 5000
 
 
 class WildValue(NamedTuple):
@@ -34,10 +34,10 @@ class WildValue(NamedTuple):
 def wild_in_series(x: Floats, y: Floats) -> tuple[Flags, Flags]:
     """Which of a forecaster's inputs are wild, and which of its targets."""
     wild_x, wild_y = (np.column_stack([_wild(column) for column in a.T]) for a in (x, y))
-    struck = wild_x.any(axis=1)
-    for m in range(y.shape[1]) if struck.any() else ():
-        true = struck & ~np.isin(y[:, m], x[wild_x]) & _in_line(x, y[:, m], ~struck & ~wild_y[:, m])
-        wild_x[true], wild_y[true, m] = False, False
+    for taps in (1, FILTER_TAPS, 1):  # each pulse that is cleared makes the next filter surer
+        if wild_x.any() and 4 * taps * x.shape[1] < min(len(x), FILTER_ROWS // 2):
+            true = _foretold(x, y, wild_x, wild_y, taps)
+            wild_x[true], wild_y[following(true, taps - 1)] = False, False
     suspects = wild_y.copy()
     for c in np.flatnonzero(wild_x.any(axis=0)):
         events = wild_x[:, c]
@@ -130,13 +130,31 @@ def _far_out(values: Floats, distances: Floats) -> Flags:
     return wild
 
 
-def _in_line(x: Floats, target: Floats, calm: Flags) -> Flags:
-    """Whether each row's target is beyond the `calm` rows', but on their straight line."""
-    if not calm.any():
-        return calm
-    x, target = x - x[calm].mean(axis=0), target - target[calm].mean()
-    misses = x @ np.linalg.lstsq(x[calm], target[calm])[0] - target
-    return np.asarray(np.maximum(5 * np.abs(misses), np.abs(target[calm]).max()) < np.abs(target))
+def _foretold(x: Floats, y: Floats, wild_x: Flags, wild_y: Flags, depth: int) -> Flags:
+    """The rows whose wild inputs help a filter, fitted on calm rows, to tell the targets."""
+    struck, ages = wild_x.any(axis=1), np.arange(depth)
+    calm = np.flatnonzero(~following(struck, depth) & ~wild_y.any(axis=1))
+    calm, true = calm[:: len(calm) // FILTER_ROWS + 1], np.zeros(len(x), bool)
+    if not len(calm):
+        return true
+    middle, spread, level = x[calm].mean(axis=0), x[calm].std(axis=0) + 1e-300, y[calm].mean(axis=0)
+
+    def taps(values: Floats, rows: Ints) -> Floats:
+        past = (values[np.maximum(rows[..., None] - ages, 0)] - middle) * (spread > 1e-300) / spread
+        return np.asarray(past.reshape(*rows.shape, -1))
+
+    weights = np.linalg.lstsq(taps(x, calm), y[calm] - level)[0]
+    usual = np.abs(taps(x, calm) @ weights + level - y[calm]).mean(axis=0)
+    events = np.flatnonzero(struck)[:FILTER_ROWS]
+    after = np.minimum(events[:, None] + ages, len(x) - 1)
+    kept, dropped = (
+        np.abs(taps(values, after) @ weights + level - y[after]).sum(axis=1)
+        for values in (x, held(x, wild_x))
+    )
+    # One mark in every column of a row is a gap in the log, however well it fits.
+    helps = (2 * kept < dropped) & (dropped - kept > GAP * np.sqrt(depth) * usual)
+    true[events] = helps.any(axis=1) & ~np.isin(y[events], x[wild_x]).any(axis=1)
+    return true
 
 
 def _answers(target: Floats, events: Flags, calm: Flags, after: Flags) -> bool:
@@ -144,6 +162,6 @@ def _answers(target: Floats, events: Flags, calm: Flags, after: Flags) -> bool:
     if not calm.any():
         return False
     low, high = np.quantile(target[calm], [0.002, 0.998])
-    margin = (high - low) / 10
+    margin = (high - low) / 3
     outside = after & ((target < low - margin) | (target > high + margin))
     return bool(following(outside[::-1], ANSWER_ROWS)[::-1][events].mean() > 0.5)

@@ -70,6 +70,13 @@ def test_a_pulse_that_the_target_answers_stays():
     assert wild_rows(x, NOISE) == [[200, 730, 1500], []]
 
 
+def test_a_pulse_stays_if_the_target_follows_it_within_its_own_range():
+    x = np.column_stack([np.isin(STEPS, [200, 730]) + NOISE / 50, NOISE[::-1]])
+    y = lfilter([1], [1, -0.5], x.sum(axis=1))[:, None]
+    x[900, 0] = 1
+    assert np.argwhere(wild_in_series(x, y)[0]).tolist() == [[900, 0]]
+
+
 def test_a_peak_that_marks_a_class_stays():
     x, labels = NOISE[:, None].copy(), np.arange(20) < 3
     x[[50, 130, 220], 0] += 100
