@@ -7,6 +7,7 @@ from hypothesis import settings
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["SCIPY_ARRAY_API"] = "1"  # or scikit-learn skips one of its checks
+os.environ["COCOTB_REWRITE_ASSERTION_FILES"] = "*_bench.py"  # and not all that they import
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
 
