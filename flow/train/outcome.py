@@ -49,6 +49,8 @@ class Trained:
     @property
     def unit(self) -> str:
         """What the sizes count."""
+        if self.design.core.kind == "spotter":
+            return "recordings"
         return "sequences" if self.design.core.ports.per_sequence else "rows"
 
     def table(self) -> dict[str, str]:
