@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from bitpond.model import Backend, Engine, ToolError, Trace
+from bitpond.model import Backend, Engine, Mark, ToolError, Trace
 from bitpond.model.base.spec import Ints, check_range
 from bitpond.model.core.classifier import sequence_marks
+from bitpond.model.engines.conditioned import Conditioned
 
 DRIVEN = ("rst", "s_axis_tvalid", "s_axis_tuser", "m_axis_tready", "s_axis_tdata")
 WATCHED = (
@@ -170,13 +171,29 @@ class Simulation(Backend):
 
     def clocks(self) -> Clocks:
         """Count the clocks of a typical row in a steady stream."""
+        if isinstance(self.engine, Conditioned):
+            return self._conditioned_clocks()
         rows = self.engine.typical_rows()
         job = self.simulate(self.job(rows, sequence_marks([len(rows)])))
         starts = job.sent_at[: len(job.words) : len(job.words) // len(rows)]
         latency = job.tally[CLOCK] - job.tally[QUIET] - starts[-1]
-        size = self.ports.rows_per_step
-        steady = starts[::size][1 + (size > 1) :]  # conditioners run a step ahead
-        return Clocks(ceil(np.diff(steady).mean().round() / size), int(latency))
+        return Clocks(round(np.diff(starts[1:]).mean()), int(latency))
+
+    def _conditioned_clocks(self) -> Clocks:
+        """Conditioners take rows ahead of the core, so whole runs are timed."""
+        ports, every = self.ports, self.ports.rows_per_output
+        size = ports.rows_per_step if isinstance(every, str) else every
+
+        def timed(count: int, last: int = 0) -> Job:
+            marks = np.zeros(count * size, np.uint8)
+            marks[-1] = last
+            return self.simulate(self.job(np.zeros((len(marks), ports.input_words), int), marks))
+
+        timed(1)  # the states are cleared before the first row
+        short, long, last = timed(2), timed(6), timed(1, Mark.END_SEQUENCE)
+        ends = [int(job.tally[CLOCK] - job.tally[QUIET]) for job in (short, long, last)]
+        extra = ends[1] - long.sent_at[0] - (ends[0] - short.sent_at[0])
+        return Clocks(ceil(extra / 4 / size), ends[2] - int(last.sent_at[-ports.input_words]))
 
     def stream_clocks(self, rows: Ints, marks: Ints) -> int:
         """Count the clocks from a first row going in until all that follows has come out."""

@@ -2,8 +2,6 @@
 
 from typing import Any, Self
 
-import numpy as np
-
 from bitpond.model.base.spec import Ints
 from bitpond.model.core.reservoir_core import ReservoirCore
 
@@ -54,9 +52,6 @@ class Conditioned(Engine[ReservoirCore]):
     def real_time_clocks(self) -> int:
         own = sum(stage.most_clocks(words) for stage, words, _ in self.core.conditioners())
         return max(own, (own + self.bare.real_time_clocks()) // self.ports.rows_per_step + 1)
-
-    def typical_rows(self) -> Ints:
-        return np.zeros((4 * self.ports.rows_per_step, self.ports.input_words), np.int32)
 
     def footprint(self) -> Footprint:
         stages = self.core.conditioners()

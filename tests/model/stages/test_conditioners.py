@@ -2,7 +2,15 @@
 
 import numpy as np
 import pytest
-from designs import CONDITIONING, CORES, design_of, learning, random_classifier, random_forecaster
+from designs import (
+    CONDITIONING,
+    CORES,
+    design_of,
+    learning,
+    random_classifier,
+    random_forecaster,
+    verilog_of,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import seeds
@@ -14,6 +22,7 @@ from bitpond.model.core.classifier import sequence_marks
 from bitpond.model.stages import reference
 from bitpond.model.stages.conditioning import FACTORS
 from bitpond.model.stages.kernel import Conditioning
+from bitpond.sim.compiled import CompiledSimulation
 
 ends = st.integers(-(2**31), 2**31 - 1) | st.integers(-5000, 5000)
 ranges = st.lists(ends, min_size=2, max_size=2, unique=True).map(sorted)
@@ -75,6 +84,16 @@ FRONTED = {
 def test_the_hardware_of_any_core_agrees_with_its_model(name):
     result = verify(design_of(FRONTED[name]()), samples=600)
     assert (result.samples, result.mismatches) == (600, 0)
+
+
+@pytest.mark.parametrize("name", ["conditioned", "detector"])
+def test_rows_that_wait_in_the_conditioners_do_not_count_as_done(name):
+    engine = engine_of(CORES[name]())
+    simulation = CompiledSimulation(engine, verilog_of(name))
+    per_row, latency = simulation.clocks()
+    rows, marks = np.zeros((400, engine.ports.input_words), int), np.zeros(400, np.uint8)
+    assert per_row == pytest.approx(simulation.stream_clocks(rows, marks) / 400, rel=0.06)
+    assert 0.8 < latency / (per_row * engine.ports.rows_per_step) < 2.5
 
 
 def test_verify_sees_a_wrong_flag(tmp_path):
