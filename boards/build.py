@@ -34,11 +34,13 @@ class Placement:
 class DoesNotFit(ToolError):
     """The chip has too few of a `resource`."""
 
-    def __init__(self, board: Board, resource: str, needed: str, available: int) -> None:
+    def __init__(
+        self, board: Board, resource: str, needed: str, available: int, advice: str | None = None
+    ) -> None:
         what = resource.replace("_", " ").replace("rams", "RAMs").replace("dsps", "DSP blocks")
         super().__init__(
             f"the design needs {needed} {what} and the {board.name} has {available:,}: "
-            + ADVICE.get(resource, "use a smaller design or a larger board")
+            + (advice or ADVICE.get(resource, "use a smaller design or a larger board"))
         )
         self.resource = resource
 

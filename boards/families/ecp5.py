@@ -18,6 +18,7 @@ CAPACITIES = {
     "85F": (83640, 208, 156),
 }
 BEST_VCO_MHZ = 600
+PIPELINED_MHZ = 102.1
 CROWDED_CELLS = 15_000
 
 
@@ -35,6 +36,8 @@ class Ecp5(Family):
         self.top_mhz = 120
 
     def likely_mhz(self, footprint: Footprint) -> float:
+        if footprint.adders:  # each has a register after it, however many there are
+            return PIPELINED_MHZ
         return 75 if footprint.cells > CROWDED_CELLS or footprint.widest_sum > 32 else 90
 
     def pll_settings(self) -> Iterator[tuple[float, dict[str, Any]]]:

@@ -50,6 +50,8 @@ class Family:
     """How many single-port RAMs of `LARGE_RAM_WORDS` it has, which cannot be initialised."""
     cell_factor = 1.0
     """The chip's logic cells for one of an iCE40's."""
+    chain_cells = 4.4
+    """The cells that it takes to enter a carry chain and to leave it."""
     spare_registers = 1.0
     """How many bare flip-flops go with each cell without adding to the count of cells."""
     keeps_multipliers_apart = False
@@ -95,7 +97,7 @@ class Family:
         """About how much of the `capacity` a footprint takes."""
         cells, rams, (shallow, per_bit) = footprint.cells * self.cell_factor, 0, self.shallow_ram
         spare = self.spare_registers * footprint.cells
-        cells += max(footprint.registers - spare, 0)
+        cells += max(footprint.registers - spare, 0) + self.chain_cells * footprint.adders
         large = self.in_large_ram(footprint)
         for width, depth in (
             *footprint.memories,

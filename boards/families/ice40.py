@@ -25,7 +25,7 @@ class Ice40(Family):
     pull_up = (("PULLUP", 1),)
     ram_shapes = ((16, 256), (8, 512), (4, 1024), (2, 2048))
     shallow_ram = (4, 1.0)
-    spare_registers = 0
+    chain_cells = spare_registers = 0
 
     def __init__(self, platform: Any) -> None:
         super().__init__(platform)

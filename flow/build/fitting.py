@@ -17,6 +17,10 @@ MISSES = 4
 NEAR_MISS, WORTH_A_PASS = 0.9, 1.12
 HOPELESS = 1.15
 """A design estimated at this much more than the chip has is refused without trying."""
+PARALLEL_ADVICE = (
+    "train with --engine parallel and this --board, or use fewer --lanes or --samples-per-clock, "
+    "or --engine serial"
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ def affordable(engines: list[Engine[Any]], board: Board) -> list[Engine[Any]]:
     likely, guess = best_fit(engines, board)
     for resource, available in zip(RESOURCES, board.family().capacity, strict=True):
         if (needed := getattr(guess, resource)) > HOPELESS * available:
-            raise DoesNotFit(board, resource, f"about {needed:,}", available)
+            advice = PARALLEL_ADVICE if likely.name == "parallel" else None
+            raise DoesNotFit(board, resource, f"about {needed:,}", available, advice)
     return engines[: engines.index(likely) + 1]
 
 

@@ -28,6 +28,8 @@ MEMORY_BUDGETS = {"amaranth": 1, "cocotb": 2, "netlist": 20, "rtl": 10}
 """How many times that it may add for a design with a long memory."""
 UNKNOWN_FILE_BUDGETS = 40
 """And for a file with no header, whose behaviour is all that can tell its settings."""
+SERIAL_CELLS = 500
+"""About how many of the serial engine's cells change in a clock."""
 USUAL_SAMPLES = 5000
 FEWEST_SAMPLES = 3
 BOARD_SAMPLES, BOARD_STATES = 200, 50_000
@@ -153,11 +155,14 @@ def _default_samples(engine: Engine[Any], on: str, unknown: bool) -> tuple[int, 
     if on not in CLOCK_BUDGETS:
         count = min(BOARD_SAMPLES, BOARD_STATES // engine.ports.states)
         return max(FEWEST_SAMPLES, count), LONG_CORNERS
-    affordable = CLOCK_BUDGETS[on] / engine.rough_clocks()
+    budget = CLOCK_BUDGETS[on]
+    if engine.name == "parallel" and on != "rtl":  # all of its logic is busy in every clock
+        budget //= 1 + int(engine.footprint().cells // SERIAL_CELLS)
+    affordable = budget / engine.rough_clocks()
     extra = min(LONG_CORNERS * engine.ports.rows_per_step, MEMORY_BUDGETS[on] * affordable)
     if unknown and on == "rtl":
         extra = UNKNOWN_FILE_BUDGETS * affordable
-    count = min(USUAL_SAMPLES, CLOCK_BUDGETS[on] // mean_clocks(engine))
+    count = min(USUAL_SAMPLES, budget // mean_clocks(engine))
     return max(FEWEST_SAMPLES, count), int(extra)
 
 

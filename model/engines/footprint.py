@@ -22,6 +22,8 @@ class Footprint:
     """Memories that need one port and no initial contents."""
     registers: float = 0
     """Flip-flops with no logic before them, beyond those in `cells`."""
+    adders: int = 0
+    """How many carry chains a pipeline of adders has."""
 
     def __add__(self, other: "Footprint") -> "Footprint":
         return Footprint(
@@ -31,4 +33,5 @@ class Footprint:
             max(self.widest_sum, other.widest_sum),
             self.scratch + other.scratch,
             self.registers + other.registers,
+            self.adders + other.adders,
         )

@@ -36,6 +36,7 @@ def test_tuning_keeps_the_engine_and_counts_the_copies(bitpond):
     assert Design.load(tuned["model"]).engine == "parallel"
 
 
+@pytest.mark.slow
 def test_the_exported_files_check_themselves_and_verify(bitpond):
     design_of(loop_free_forecaster(2, active=3, outputs=1)).save("m.json")
     options = "--engine parallel --samples-per-clock 3"

@@ -150,7 +150,7 @@ class Add(Op):
         passed = min(max(b.shift, 0 if self.subtract else a.shift), self.bits)
         chain = self.bits - passed
         inverters = b.bits * self.subtract
-        return Footprint(chain + 1, widest_sum=chain, registers=passed + inverters // 2)
+        return Footprint(chain + 1, widest_sum=chain, registers=passed + inverters // 2, adders=1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,6 +31,10 @@ FORECASTERS = {name: CORES[name] for name in ("trend", "refined", "refined_fixed
     "conditioned": CORES["conditioned"],
     "loop_free": lambda: loop_free_forecaster(1, outputs=1, active=12),
 }
+QUICK_THEN_SLOW = [
+    pytest.param(name, marks=[pytest.mark.slow] * (name in ("loop", "conditioned")))
+    for name in FORECASTERS
+]
 SMALL = loop_free_forecaster(2, active=4, outputs=1)
 
 
@@ -49,7 +53,7 @@ def assert_equivalent(simulation, samples):
     assert result == Comparison(samples, 0, None)
 
 
-@pytest.mark.parametrize("name", FORECASTERS)
+@pytest.mark.parametrize("name", QUICK_THEN_SLOW)
 def test_a_long_run_with_stalls_and_the_clocks_that_were_promised(name):
     engine = parallel(FORECASTERS[name]())
     verilog = core_verilog(engine).encode()
