@@ -215,7 +215,8 @@ def build_result(manifest: "Manifest", folder: Path) -> tuple[dict[str, Any], st
     lines += [
         f"  clock        {manifest.clock_mhz:g} MHz ({fmax})",
         f"  core         {manifest.samples_per_second:,} samples/s, {pace}",
-        f"  latency      {latency:,} clocks, or {1000 * latency / manifest.clock_mhz:,.0f} ns",
+        *[f"  latency      {latency:,} clocks, or {1000 * latency / manifest.clock_mhz:,.0f} ns"]
+        * bool(latency),
         f"  serial link  up to {manifest.link_samples_per_second:,} samples/s, "
         f"at {manifest.baud:,} baud",
     ]

@@ -88,7 +88,7 @@ def build(
         samples_per_clock=samples_per_clock,
         clock_mhz=timing.mhz,
         cycles_per_sample=per_row if samples_per_clock == 1 else per_row / samples_per_clock,
-        latency_cycles=latency,
+        latency_cycles=latency or None,
         samples_per_second=round(timing.mhz * 1e6 * samples_per_clock / per_row),
         baud=timing.baud,
         link_samples_per_second=round(link_rate * samples_per_clock) * (not attached),

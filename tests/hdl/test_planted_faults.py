@@ -65,7 +65,7 @@ FAULTS = [
         DELAY,
     ),
     ("engines/frame", "(unanswered == UNANSWERED)", "(unanswered > UNANSWERED)", DELAY),
-    ("engines/parallel/datapath", "Mux(strobe.cleared, 0, word)", "word", PARALLEL),
+    ("engines/parallel/datapath", "lagged.eq(0)", "lagged.eq(lagged)", PARALLEL),
     ("engines/parallel/datapath", "folded[:size] | over.replicate(size)", "folded", PARALLEL),
     ("engines/parallel/datapath", "strobe.cleared, rows, ", "strobe.cleared, rows - 1, ", PARALLEL),
     ("engines/parallel/strobes", "left.eq(gap - 2)", "left.eq(gap - 1)", PARALLEL),

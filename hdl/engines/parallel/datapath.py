@@ -74,18 +74,19 @@ class Datapath(wiring.Component):
                 assert tap.source
                 word, rows = held[tap.source], tap.lag - tap.source.lag
                 if rows:
-                    strobe = strobes[tap.loaded]
-                    word = _line(m, word, rows - 1, strobe) if rows > 1 else word
-                    shifts[tap.loaded].append(held[tap].eq(Mux(strobe.cleared, 0, word)))
+                    word = _line(m, word, rows - 1, strobes[tap.loaded]) if rows > 1 else word
+                    shifts[tap.loaded].append((held[tap], word))
                 else:
                     loads[tap.loaded].append(held[tap].eq(word))
         for stage, statements in loads.items():
             # At a row a clock, nothing needs to be held.
             with m.If(1 if period == 1 else self.begin if stage < 0 else strobes[stage].valid):
                 m.d.sync += statements
-        for stage, statements in shifts.items():
-            with m.If(strobes[stage].moved):
-                m.d.sync += statements
+        for stage, pairs in shifts.items():
+            with m.If(strobes[stage].cleared):  # first, so that no gate lies in this far-flung path
+                m.d.sync += [lagged.eq(0) for lagged, _ in pairs]
+            with m.Elif(strobes[stage].moved):
+                m.d.sync += [lagged.eq(source) for lagged, source in pairs]
 
         for port, words, stage in [
             (self.outputs, engine.graph.outputs, engine.stages),
