@@ -50,7 +50,7 @@ FIXED, STREAMS = ({"kind": kind, "engine": "parallel"} for kind in ("fixed", "st
 TARGETS = [
     Target("Fixed point, small", mackey_glass, FIXED | {"n_neurons": 20}, "icebreaker", 48, {}),
     Target(
-        "Stochastic", mackey_glass, STREAMS | {"n_neurons": 16, "length": 128}, "ulx3s-85f", 120, {}
+        "Stochastic", mackey_glass, STREAMS | {"n_neurons": 16, "length": 128}, "ulx3s-85f", 102, {}
     ),
     Target(
         "Fixed point",
