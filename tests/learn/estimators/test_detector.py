@@ -101,6 +101,8 @@ def test_a_saved_detector_gives_the_same_scores(tmp_path):
     again, x = load(tmp_path / "d.json"), ringing(1500, 5, 0.2)
     assert np.array_equal(again.decision_function(x), fitted().decision_function(x))
     assert np.array_equal(again.decision_function(x) < 0, again.predict(x) == -1)
+    assert np.array_equal(again.decision_function(x), again.score_samples(x) - again.offset_)
+    assert np.unique(again.predict(x)).tolist() == [-1, 1]
 
 
 @pytest.mark.parametrize(
