@@ -24,7 +24,7 @@ from bitpond.model.base.spec import Floats
 KINDS = {"fixed": "Fixed point, 16 bits", "stochastic": "Stochastic, L=256"}
 SIZES = (24, 48, 200)
 TUNING_ROWS = 15_000
-PENALTIES = 10.0 ** np.arange(-12, 0, 2)
+PENALTIES = 10.0 ** np.arange(-12, 2, 2)
 
 Model = Callable[[Floats], Floats]
 Fitter = Callable[[Floats, Floats], Iterable[Model]]
@@ -78,16 +78,17 @@ def systems(data: Path) -> list[System]:
 
 
 def past(values: Any, lags: Iterable[int]) -> Any:
-    """Columns of a signal as it was some rows ago, and as it began before that."""
-    rows = np.arange(len(values))
-    return np.hstack([values[np.maximum(rows - lag, 0)] for lag in lags])
+    """Columns of a signal as it was some rows ago, and at its mean before it began."""
+    rows, mean = np.arange(len(values))[:, None], values.mean(axis=0)
+    return np.hstack([np.where(rows >= lag, np.roll(values, lag, 0), mean) for lag in lags])
 
 
 def ridges(features: Floats, y: Floats) -> list[Ridge]:
-    """A fit for each penalty, which is relative to the features' variance."""
+    """A fit for each penalty, which is relative to the features' mean square."""
     skipped = min(200, len(y) // 10)
     moments = Moments(features.shape[1]).add(features[skipped:], y[skipped:])
-    return [Ridge(moments, penalty * features.var(axis=0).max()) for penalty in PENALTIES]
+    power = np.diag(moments.products)[: moments.features].max() / moments.count
+    return [Ridge(moments, penalty * power) for penalty in PENALTIES]
 
 
 def on_features(features: Model, u: Floats, y: Floats) -> list[Model]:

@@ -97,12 +97,14 @@ class ForecasterSettings:
     """All that shapes a forecaster's reservoir and readout.
 
     If `forecasts_inputs`, the targets' past is among the inputs, so no output is fed back.
+    If `trending`, some inputs are differenced.
     """
 
     reservoir: NetworkSettings | LoopSettings
     readout: ReadoutSettings = ReadoutSettings()
     stdp: Stdp | None = None
     forecasts_inputs: bool = False
+    trending: bool = False
     parallel: bool = False
 
 

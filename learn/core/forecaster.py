@@ -135,7 +135,7 @@ def _grown_network(
     plain = not (settings.headroom or settings.slow_features or settings.experts > 1)
     closable = plain and not (forecaster.forecasts_inputs or forecaster.parallel)
     task = Task(training, network, rounding, repertoire, settings.penalty or 0, closable, not plain)
-    grown = grow_network(task, rng, progress)
+    grown = grow_network(replace(task, trending=forecaster.trending), rng, progress)
     fit, training, rounding = grown.fit, grown.training, grown.rounding
     reservoir, nodes = as_reservoir(fit, rounding)
     stages = (grown.layout.envelopes, (0,) * fit.network.closed)

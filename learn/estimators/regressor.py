@@ -117,7 +117,9 @@ class ReservoirRegressor(RegressorMixin, ReservoirEstimator):  # type: ignore[mi
             raise InputError(
                 "an online readout needs each target one row later, so a horizon of 0 or 1"
             )
-        settings = replace(settings, forecasts_inputs=bool(scaling.leads))
+        settings = replace(
+            settings, forecasts_inputs=bool(scaling.leads), trending=bool(scaling.differenced)
+        )
         trained = fit_forecaster(training, settings, rng, progress)
         fit, form = (
             trained.readout,

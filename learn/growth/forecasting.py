@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bitpond.learn.network.embedding import filter_depth
 from bitpond.learn.readout.digits import adder_price
 from bitpond.learn.settings import NetworkSettings, Progress
 from bitpond.learn.training_set import TrainingSet
@@ -29,6 +30,10 @@ SLOWING = 0.6
 neurons."""
 ENOUGH_ROWS, MOST_CAUTION = 120, 60
 """With fewer independent rows, weights are penalised more, by up to this factor."""
+FEW_JUDGES = 100
+"""With fewer held-out rows, growth finds luck among them, so it must beat a filter by far."""
+TREND_MARGIN = 0.7
+"""A trend takes neurons beyond what they have seen, so they must halve a filter's error."""
 SCARCE = 10
 """At this factor, held-out rows are too like their neighbours to judge between kinds of neuron."""
 
@@ -48,6 +53,7 @@ class Task:
     least_penalty: float = 0.0
     closable: bool = True
     filled: bool = False
+    trending: bool = False
 
     @property
     def scale(self) -> float:
@@ -82,6 +88,8 @@ def grow_network(task: Task, rng: np.random.Generator, progress: Progress) -> Gr
     growth.move_to(layout.windows(training, rows))
     if not growth.stalled or task.scale > 2:
         growth.grow(min(MEMBER_NEURONS, surplus), lambda share: progress(0.2 + 0.1 * share))
+    layout, growth = _or_filter(task, grown_on := layout, growth)
+    size = task.room(layout)
     if len(members := _members(task, layout, growth, lambda s: progress(0.3 + 0.6 * s))) > 1:
         price = adder_price(growth.size)
         for member in members:
@@ -94,7 +102,8 @@ def grow_network(task: Task, rng: np.random.Generator, progress: Progress) -> Gr
         return Grown(layout, fit, training, task.rounding, price)
     if not growth.stalled:
         growth.grow(surplus, lambda share: progress(0.3 + 0.4 * share))
-    if growth.stalled and len(training.rows) > 2 * rows:  # more rows bear more neurons
+    # More rows bear more neurons.
+    if growth.stalled and layout is grown_on and len(training.rows) > 2 * rows:
         growth.move_to(layout.windows(training, 2.5 * rows))
         growth.grow(surplus, lambda share: progress(0.7 + 0.1 * share))
     growth.move_to(layout.windows(training, max(MOST_ROWS * 400 / (size + 200), rows)))
@@ -134,6 +143,8 @@ def _best_layout(task: Task, rng: np.random.Generator, progress: Progress) -> tu
         list(additions(training, task.settings, full, closable)),
     )
     for number, add in enumerate(options, 1):
+        if (growth.fit.costs < 2 * growth.fit.data.floor).all():
+            break  # only the rounding of the outputs is left
         if (other := add(layout)) != layout and task.room(other) > FILTER_ROOM * other.filters:
             rival = tried(other)
             holder = tried(layout, other.farthest) if other.farthest > layout.farthest else growth
@@ -144,6 +155,23 @@ def _best_layout(task: Task, rng: np.random.Generator, progress: Progress) -> tu
                 layout, growth = other, rival
         progress(number / len(options))
     return layout, growth
+
+
+def _or_filter(task: Task, layout: Layout, growth: Growth) -> tuple[Layout, Growth]:
+    """A linear filter in place of neurons that do not beat it by far, where those are a risk."""
+    training, judges = task.training, len(growth.fit.data.held_out)
+    margin = max(5 / judges**0.5 * (judges < FEW_JUDGES), TREND_MARGIN * task.trending)
+    if not margin:
+        return layout, growth
+    line = Layout.plain(layout.inputs, task.settings, task.repertoire)
+    if task.settings.embedding is None:
+        depth = filter_depth(training.excerpt(10_000), task.settings.neurons)[0]
+        line = replace(line, depth=depth)
+    fit = replace(line, envelopes=layout.envelopes).start(growth.fit.data, growth.refiner.rng)
+    if growth.fit.judged_loss < fit.judged_loss - margin:
+        return layout, growth
+    fit = line.start(line.windows(training, USUAL_ROWS), growth.refiner.rng)
+    return line, Growth(fit, line.repertoire, growth.refiner, stalled=True)
 
 
 def _members(task: Task, layout: Layout, first: Growth, progress: Progress) -> list[Growth]:

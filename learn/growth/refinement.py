@@ -33,7 +33,7 @@ def free_values(network: Network) -> np.ndarray:
     free[:, 2:-2] &= ~n.products[:, None] | (n.weights[:, 2:] != 0)
     free[:, -1] = (n.leaks < 1) & ~n.rounded
     most = MOST_VALUES * min(1, 8 / len(network.readout)) ** 0.5  # each output has its Jacobian
-    free[free.sum(axis=1)[::-1].cumsum()[::-1] > max(most, free.shape[1])] = False
+    free[free.sum(axis=1)[::-1].cumsum()[::-1] > max(most, n.values.shape[-1])] = False
     return free
 
 
