@@ -54,8 +54,13 @@ FAULTS = [
     ),
     ("stdp/synapse", "up & ~down & (weight != high)", "up & ~down", DENSE),
     ("dense", "Mux(word < 0, 0,", "Mux(word < -1, 0,", DENSE),
-    ("stages/argmax", "data) > self.best", "data) >= self.best", CLASSIFIER),
-    ("stages/pooling", "valid & ~full & ", "valid & ", CLASSIFIER),
+    (
+        "stages/argmax",
+        "slow_greater(m, self.early, self.best)",
+        "~slow_greater(m, self.best, self.early)",
+        CLASSIFIER,
+    ),
+    ("stages/pooling", "adding &= ~steps[-1]", "pass", CLASSIFIER),
     ("delay/mask", "~t if flip else t", "-t if flip else t", DELAY),
     ("base/lanes", "tag.ends_frame & tag.ends_sequence", "tag.ends_sequence", DELAY),
     (
