@@ -149,6 +149,9 @@ def random_classifier(seed, classes=3, segments=2, weight_bits=8, step_bits=19, 
 def random_labeller(seed, smoothing_bits=2, every=3, classes=3, **options):
     fields = dict(random_classifier(seed, classes, segments=1, **options))
     shared = {name: fields[name] for name in ("reservoir", "weights", "weight_bits")}
+    # Small weights on the neurons, whose means would otherwise let one class win every row.
+    shared["weights"] = shared["weights"].copy()
+    shared["weights"][..., shared["reservoir"].channels :] //= 16
     return Labeller(**shared, smoothing_bits=smoothing_bits, margin=90_000, every=every)
 
 
