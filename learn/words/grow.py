@@ -23,7 +23,8 @@ CANDIDATES, MOST_CANDIDATES, JUDGES = 50, 10_000, 3000
 """How many neurons are drawn for each that is wanted, and on how many examples they are picked."""
 SCOUTS = 60
 """The neurons of a first classifier, which shows the examples that are hard."""
-REACH = 16
+REACHES, HISTORY_BITS = (8, 16), 4096
+"""How far back neurons may read. Within that, a copy of the history takes one iCE40 block RAM."""
 BAND_SPREADS = (1 / 16, 1 / 8, 1 / 4)
 """How far apart a neuron's bands may lie, as shares of all of them."""
 TIMED, BALANCED = 0.6, 0.8
@@ -67,7 +68,8 @@ def _grown(
     shape, each = (count, FAN_IN), (count, 1)
     offsets = np.rint(rng.normal(size=shape) * rng.choice(BAND_SPREADS, each) * bands)
     sources = (rng.integers(0, bands, each) + offsets).clip(0, bands - 1).astype(int)
-    lags = np.sort(rng.integers(0, REACH + 1, shape)) * (rng.random(each) < TIMED)
+    reach = np.clip(HISTORY_BITS // settings.arithmetic.operand_bits // bands + 1, *REACHES)
+    lags = np.sort(rng.integers(0, reach + 1, shape)) * (rng.random(each) < TIMED)
     lags -= lags[:, :1]
     weights = rng.normal(size=shape)
     weights -= weights.mean(axis=1, keepdims=True) * (rng.random(each) < BALANCED)
