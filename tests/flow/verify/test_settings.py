@@ -29,10 +29,8 @@ from bitpond.model.kinds import KINDS
 from bitpond.sim.vectors import LONG_CORNERS, mean_clocks, stimulus, vectors
 
 UNCHANGEABLE = {
-    "Classifier.weight_bits": "only bounds the weights",
+    "Pooled.weight_bits": "only bounds the weights",
     "Spotter.weight_bits": "only bounds the weights",
-    "Labeller.weight_bits": "only bounds the weights",
-    "SequenceRegressor.weight_bits": "only bounds the weights",
     "Detector.monitors": "are changed field by field",
     "Monitor.residuals": "sets the shape of other fields",
     "Reservoir.channels": "sets the shape of other fields",
