@@ -196,7 +196,7 @@ def as_reservoir(fit: Fit, rounding: Rounding) -> tuple[Reservoir, Ints]:
         products=tuple(np.flatnonzero(n.products).tolist()),
     )
     nodes = np.r_[: len(taps), network.first + order]
-    return _centred(reservoir, fit, nodes, rounding), nodes
+    return _centred(reservoir, fit, nodes, rounding) if n.size else reservoir, nodes
 
 
 def _centred(r: Reservoir, fit: Fit, nodes: Ints, rounding: Rounding) -> Reservoir:

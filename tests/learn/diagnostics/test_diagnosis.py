@@ -115,6 +115,7 @@ def test_the_penalty_and_noise_shrink_the_weights_and_raise_the_error():
 def test_every_kind_of_design_can_be_diagnosed(name):
     design = design_of(CORES[name]())
     signal = np.resize(NOISE, (300, len(design.inputs))) / 2**16
+    signal = np.split(signal, 5) if design.core.ports.per_sequence else signal
     figures = diagnose(design, signal).figures()
     assert np.isfinite([value for value in figures.values() if value is not None]).all()
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bitpond.learn import ReservoirRegressor
-from bitpond.learn.datasets import mackey_glass, narma10
+from bitpond.learn.datasets import mackey_glass
 from bitpond.learn.growth.digits import Digits
 from bitpond.learn.readout.digits import digit_counts, leading_digits
 from bitpond.model import Fixed, InputError
@@ -47,8 +47,9 @@ def test_the_design_takes_a_row_a_clock_with_few_adders(kind):
 
 
 def test_products_stay_within_their_limit():
-    u, y = narma10(1500, 0)
-    model = ReservoirRegressor("fixed", 30, engine="parallel", products=2).fit(u[:, None], y)
+    u = np.random.default_rng(0).uniform(-1, 1, (1500, 4))
+    y = (u * np.roll(u, 1, axis=1)).sum(axis=1)  # four products would suit it
+    model = ReservoirRegressor("fixed", 30, engine="parallel", products=2).fit(u, y)
     assert 1 <= sum(isinstance(op, Multiply) for op in model.design_.engine_for().schedule.ops) <= 2
 
 
