@@ -49,6 +49,7 @@ def test_the_design_takes_a_row_a_clock_with_few_adders(kind):
 def test_products_stay_within_their_limit():
     u = np.random.default_rng(0).uniform(-1, 1, (1500, 4))
     y = (u * np.roll(u, 1, axis=1)).sum(axis=1)  # four products would suit it
+    u = u * [1, 3, 9, 27]  # columns of one spread would be paired as I and Q
     model = ReservoirRegressor("fixed", 30, engine="parallel", products=2).fit(u, y)
     assert 1 <= sum(isinstance(op, Multiply) for op in model.design_.engine_for().schedule.ops) <= 2
 
