@@ -132,7 +132,7 @@ def _far_out(values: Floats, distances: Floats) -> Flags:
 
 def _foretold(x: Floats, y: Floats, wild_x: Flags, wild_y: Flags, depth: int) -> Flags:
     """The rows whose wild inputs help a filter, fitted on calm rows, to tell the targets."""
-    struck, ages = wild_x.any(axis=1), np.arange(depth)
+    struck, ages = np.asarray(wild_x.any(axis=1)), np.arange(depth)
     calm = np.flatnonzero(~following(struck, depth) & ~wild_y.any(axis=1))
     calm, true = calm[:: len(calm) // FILTER_ROWS + 1], np.zeros(len(x), bool)
     if not len(calm):
